@@ -1,0 +1,1 @@
+//! A blackboard on which contributors improve each other's facts until nothing changes.

@@ -1,0 +1,1 @@
+//! Commodity codes for descriptions of goods.

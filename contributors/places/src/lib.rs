@@ -1,0 +1,1 @@
+//! Addresses and where they are, from the built-in data pack.

@@ -1,0 +1,1 @@
+//! Rules: on a board as contributors, and over shared facts in a RETE network.

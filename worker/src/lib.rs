@@ -1,0 +1,1 @@
+//! Enriches parcel consignments from Kafka on a blackboard, exactly once.
