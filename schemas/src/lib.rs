@@ -1,1 +1,39 @@
 //! What is on the wire: event types and their JSON and Avro codecs.
+
+mod address;
+mod consignment;
+mod customs;
+mod date;
+mod dead_letter;
+mod decimal;
+mod effect;
+mod enriched;
+mod issue;
+pub mod json;
+pub mod limits;
+mod risk;
+pub mod sheet;
+pub mod spelling;
+mod units;
+mod validate;
+mod weight;
+mod word;
+
+pub use address::*;
+pub use consignment::*;
+pub use customs::*;
+pub use date::*;
+pub use dead_letter::*;
+pub use decimal::*;
+pub use effect::*;
+pub use enriched::*;
+pub use issue::*;
+pub use risk::*;
+pub use units::*;
+pub use weight::*;
+
+/// A string that needs no allocation when it is static (`Text::const_new`) or at most 24 bytes.
+pub type Text = compact_str::CompactString;
+
+#[doc(hidden)]
+pub use serde as __serde;

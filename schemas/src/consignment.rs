@@ -1,0 +1,192 @@
+//! The input: a consignment as its sender described it.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use crate::json::record;
+use crate::{Date, Decimal, LengthUnit, MassUnit, Text, words};
+
+record! {
+    /// Parcels that travel together from one party to another.
+    pub struct Consignment {
+        pub id: Text,
+        pub account: Option<Text>,
+        pub ship_date: Option<Date>,
+        pub services: Vec<Text>,
+        pub from: Party,
+        pub to: Party,
+        pub billing: Option<Party>,
+        pub parcels: Vec<Parcel>,
+        pub contents: Contents,
+        pub currency: Option<Text>,
+        pub items: Vec<Item>,
+        pub signature: RequestedSignature,
+        pub signals: Option<Signals>,
+        pub metadata: Metadata,
+    }
+}
+
+record! {
+    /// A sender, a recipient or a payer.
+    pub struct Party {
+        pub name: Option<Text>,
+        pub company: Option<Text>,
+        pub lines: Vec<Text>,
+        pub city: Option<Text>,
+        pub region: Option<Text>,
+        pub postcode: Option<Text>,
+        /// Never blank for `from` and `to`.
+        pub country: Text,
+        pub phone: Option<Text>,
+        pub email: Option<Text>,
+        pub business: Option<bool>,
+        /// An EORI, VAT or other number that customs knows the party by.
+        pub tax_id: Option<Text>,
+    }
+}
+
+record! {
+    /// One parcel, or `count` that are alike. The weight is that of each.
+    pub struct Parcel {
+        pub count: Option<u32>,
+        pub weight: Mass,
+        pub size: Option<Size>,
+        pub stackable: Option<bool>,
+    }
+}
+
+record! {
+    #[derive(Copy)]
+    pub struct Mass {
+        pub value: Decimal,
+        pub unit: MassUnit,
+    }
+}
+
+record! {
+    #[derive(Copy)]
+    pub struct Size {
+        pub length: Decimal,
+        pub width: Decimal,
+        pub height: Decimal,
+        pub unit: LengthUnit,
+    }
+}
+
+record! {
+    /// One line of goods.
+    pub struct Item {
+        pub description: Option<Text>,
+        pub quantity: Option<Decimal>,
+        pub unit_value: Option<Decimal>,
+        pub total_value: Option<Decimal>,
+        pub sku: Option<Text>,
+        pub hs_code: Option<Text>,
+        pub origin: Option<Text>,
+        /// The weight of one unit.
+        pub weight: Option<Mass>,
+    }
+}
+
+record! {
+    /// What the shop knows of the order.
+    pub struct Signals {
+        pub account_age_days: Option<Decimal>,
+        pub ip_country: Option<Text>,
+        pub card_country: Option<Text>,
+        pub card_checks_passed: Option<bool>,
+    }
+}
+
+words! {
+    #[derive(Default)]
+    pub enum Contents as "a kind of contents" {
+        #[default]
+        Merchandise = "merchandise",
+        Gift = "gift",
+        Documents = "documents",
+        Sample = "sample",
+        Return = "return",
+        Other = "other",
+    }
+}
+
+words! {
+    #[derive(Default)]
+    pub enum RequestedSignature as "a kind of signature" {
+        #[default]
+        None = "none",
+        Standard = "standard",
+        Adult = "adult",
+    }
+}
+
+impl Parcel {
+    pub fn count(&self) -> u32 {
+        self.count.unwrap_or(1)
+    }
+}
+
+impl Item {
+    pub fn quantity(&self) -> Decimal {
+        self.quantity.unwrap_or(Decimal::ONE)
+    }
+
+    /// The value of the whole line, if one was given.
+    pub fn value(&self) -> Option<Decimal> {
+        self.total_value
+            .or_else(|| Some(Decimal(self.unit_value?.checked_mul(self.quantity().0)?)))
+    }
+}
+
+impl Consignment {
+    /// The sum of the lines that have a value, or `None` if none has.
+    pub fn total_value(&self) -> Option<Decimal> {
+        self.items
+            .iter()
+            .filter_map(Item::value)
+            .reduce(|sum, line| Decimal(sum.saturating_add(line.0)))
+    }
+}
+
+/// The sender's own keys and values, in their order. A value that is not a string is kept as JSON text.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Metadata(pub Vec<(Text, Text)>);
+
+impl Serialize for Metadata {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_map(self.0.iter().map(|(key, value)| (key, value)))
+    }
+}
+
+impl<'de> Deserialize<'de> for Metadata {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Self::read::<Text, D>(from)
+    }
+}
+
+impl Metadata {
+    /// Reads a map whose values are read as `V`.
+    pub(crate) fn read<'de, V: Deserialize<'de> + Into<Text>, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<Self, D::Error> {
+        struct Pairs<V>(std::marker::PhantomData<V>);
+
+        impl<'de, V: Deserialize<'de> + Into<Text>> de::Visitor<'de> for Pairs<V> {
+            type Value = Metadata;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str("an object")
+            }
+
+            fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Metadata, A::Error> {
+                let mut pairs = Vec::new();
+                while let Some((key, value)) = map.next_entry::<Text, V>()? {
+                    pairs.push((key, value.into()));
+                }
+                Ok(Metadata(pairs))
+            }
+        }
+
+        from.deserialize_map(Pairs::<V>(std::marker::PhantomData))
+    }
+}

@@ -1,0 +1,71 @@
+//! Why a record could not be enriched, and the headers that say so.
+
+use crate::{limits, words};
+
+words! {
+    pub enum Reason as "a reason for a dead letter" {
+        /// The board was still changing at the pass ceiling.
+        Unsettled = "unsettled",
+        /// The record was read, but is not a usable consignment.
+        Invalid = "invalid",
+        Undecodable = "undecodable",
+        ContributorFailed = "contributor_failed",
+        /// The record, or the event made from it, is too large.
+        Oversize = "oversize",
+    }
+}
+
+/// A fault of one record. Its message may quote the record, so it is never logged.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{message}")]
+pub struct Rejection {
+    pub reason: Reason,
+    pub message: String,
+}
+
+impl Rejection {
+    pub fn new(reason: Reason, message: impl Into<String>) -> Self {
+        Self {
+            reason,
+            message: message.into(),
+        }
+    }
+
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(Reason::Invalid, message)
+    }
+
+    pub fn undecodable(message: impl Into<String>) -> Self {
+        Self::new(Reason::Undecodable, message)
+    }
+
+    pub fn check_size(record: &[u8]) -> Result<(), Self> {
+        match record.len() {
+            0..=limits::RECORD_BYTES => Ok(()),
+            _ => Err(Self::new(
+                Reason::Oversize,
+                format!(
+                    "the record is over the limit of {} bytes",
+                    limits::RECORD_BYTES
+                ),
+            )),
+        }
+    }
+}
+
+/// The names of the Kafka headers that Waybill writes.
+pub mod header {
+    pub const PREFIX: &str = "waybill.";
+    pub const REASON: &str = "waybill.reason";
+    pub const MESSAGE: &str = "waybill.message";
+    pub const TOPIC: &str = "waybill.topic";
+    pub const PARTITION: &str = "waybill.partition";
+    pub const OFFSET: &str = "waybill.offset";
+    pub const TIMESTAMP: &str = "waybill.timestamp";
+    pub const ATTEMPTS: &str = "waybill.attempts";
+    pub const BOARD: &str = "waybill.board";
+    /// `2/3` on the second of three records that hold one dead letter.
+    pub const PART: &str = "waybill.part";
+    /// Schema Registry's framing by header.
+    pub const SCHEMA_ID: &str = "__value_schema_id";
+}

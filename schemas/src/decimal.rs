@@ -1,0 +1,272 @@
+//! Exact decimal numbers: how they are read from text and written to JSON and Avro.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Deref;
+use std::str::FromStr;
+
+use rust_decimal::Decimal as Exact;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+use serde_json::value::RawValue;
+
+use crate::spelling::quoted;
+
+/// The scale of every decimal in our Avro schemas.
+pub const AVRO_SCALE: u32 = 9;
+
+/// An exact number. Arithmetic is that of the `rust_decimal` value inside.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Decimal(pub Exact);
+
+impl Decimal {
+    pub const ZERO: Self = Self(Exact::ZERO);
+    pub const ONE: Self = Self(Exact::ONE);
+
+    /// Reads a number with a decimal point and perhaps an exponent, as JSON writes them.
+    pub fn from_literal(text: &str) -> Option<Self> {
+        Exact::from_str(text)
+            .or_else(|_| Exact::from_scientific(text))
+            .ok()
+            .map(Self)
+    }
+
+    /// Reads Avro's two's-complement bytes at the given scale.
+    pub fn from_avro(bytes: &[u8], scale: u32) -> Option<Self> {
+        let sign = i128::from(*bytes.first()? as i8 >> 7);
+        let mut units = bytes
+            .iter()
+            .try_fold(sign, |n, b| Some(n.checked_mul(256)? | i128::from(*b)))?;
+        let mut scale = scale;
+        while scale > 0 && units % 10 == 0 {
+            (units, scale) = (units / 10, scale - 1);
+        }
+        Exact::try_from_i128_with_scale(units, scale).ok().map(Self)
+    }
+
+    fn to_json<S: Serializer>(self, to: S) -> Result<S::Ok, S::Error> {
+        const POWERS: [u64; 10] = [
+            1,
+            10,
+            100,
+            1_000,
+            10_000,
+            100_000,
+            1_000_000,
+            10_000_000,
+            100_000_000,
+            1_000_000_000,
+        ];
+        let (units, scale) = (self.0.mantissa(), self.0.scale() as usize);
+        // A float of at most 15 digits prints as exactly those digits.
+        if let (true, Some(&power)) = (units.abs() < 1_000_000_000_000_000, POWERS.get(scale)) {
+            let (units, power) = (units as i64, power as i64);
+            return match units % power {
+                0 => to.serialize_i64(units / power),
+                _ => to.serialize_f64(units as f64 / power as f64),
+            };
+        }
+        RawValue::from_string(self.to_string())
+            .map_err(ser::Error::custom)?
+            .serialize(to)
+    }
+
+    fn to_avro<S: Serializer>(self, to: S) -> Result<S::Ok, S::Error> {
+        let rounded = self.0.round_dp(AVRO_SCALE);
+        let units = rounded.mantissa() * 10i128.pow(AVRO_SCALE - rounded.scale());
+        let spare_bits = (units ^ (units >> 127)).leading_zeros() - 1;
+        to.serialize_bytes(&units.to_be_bytes()[spare_bits as usize / 8..])
+    }
+}
+
+/// Reads a number as people type it: `2.5`, `2,5`, `1,250.00`, `1.250,00`, `1 250`.
+/// `1,250` is refused, since its two readings are a thousand times apart.
+impl FromStr for Decimal {
+    type Err = String;
+
+    fn from_str(typed: &str) -> Result<Self, String> {
+        let text = typed.trim();
+        let not_a_number = || format!("{} is not a number", quoted(typed));
+        if text.contains('_') {
+            return Err(not_a_number());
+        }
+        if let Some(number) = Self::from_literal(text) {
+            return Ok(number);
+        }
+        let point = text
+            .rfind([',', '.'])
+            .filter(|&at| !text[..at].contains(&text[at..=at]));
+        let (whole, fraction) = point.map_or((text, ""), |at| (&text[..at], &text[at + 1..]));
+        let groups: Vec<_> = whole
+            .split([',', '.', ' ', '\u{a0}', '\u{202f}', '\''])
+            .collect();
+        let lead = groups[0].trim_start_matches(['-', '+']);
+        let could_lead = (1..=3).contains(&lead.len()) && !lead.starts_with('0');
+        if groups.len() > 1 && !(could_lead && groups[1..].iter().all(|group| group.len() == 3)) {
+            return Err(not_a_number());
+        }
+        let number = Self::from_literal(&format!("{}.{fraction}0", groups.concat()))
+            .filter(|_| text.contains(|c: char| c.is_ascii_digit()) && !text.contains(['e', 'E']))
+            .ok_or_else(not_a_number)?;
+        if groups.len() == 1 && could_lead && fraction.len() == 3 {
+            let typed = quoted(typed);
+            return Err(format!(
+                "{typed} is ambiguous: write {whole}{fraction} or {whole}.{fraction}"
+            ));
+        }
+        Ok(Self(number.0.normalize()))
+    }
+}
+
+impl Deref for Decimal {
+    type Target = Exact;
+
+    fn deref(&self) -> &Exact {
+        &self.0
+    }
+}
+
+impl<T: Into<Exact>> From<T> for Decimal {
+    fn from(number: T) -> Self {
+        Self(number.into())
+    }
+}
+
+impl fmt::Display for Decimal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.normalize().fmt(f)
+    }
+}
+
+impl Serialize for Decimal {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        if to.is_human_readable() {
+            self.to_json(to)
+        } else {
+            self.to_avro(to)
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Decimal {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        if from.is_human_readable() {
+            from.deserialize_any(AnyNumber)
+        } else {
+            from.deserialize_bytes(AnyNumber)
+        }
+    }
+}
+
+struct AnyNumber;
+
+impl de::Visitor<'_> for AnyNumber {
+    type Value = Decimal;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a number")
+    }
+
+    fn visit_i64<E: de::Error>(self, number: i64) -> Result<Decimal, E> {
+        Ok(number.into())
+    }
+
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<Decimal, E> {
+        Ok(number.into())
+    }
+
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<Decimal, E> {
+        self.visit_str(&number.to_string())
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Decimal, E> {
+        text.parse().map_err(E::custom)
+    }
+
+    fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Decimal, E> {
+        Decimal::from_avro(bytes, AVRO_SCALE)
+            .ok_or_else(|| E::custom("the decimal is empty or has over 28 digits"))
+    }
+}
+
+impl schemars::JsonSchema for Decimal {
+    fn schema_name() -> Cow<'static, str> {
+        "Decimal".into()
+    }
+
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"type": "number"})
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_numbers_as_people_type_them() {
+        let cases = [
+            ("2.5", "2.5"),
+            (" 2,5 ", "2.5"),
+            ("0,250", "0.25"),
+            ("1.250", "1.25"),
+            ("1,250.50", "1250.5"),
+            ("1.250,50", "1250.5"),
+            ("1 250", "1250"),
+            ("1,250,000", "1250000"),
+            ("1250,125", "1250.125"),
+            ("1e-3", "0.001"),
+            ("-2,5", "-2.5"),
+            ("1'250.5", "1250.5"),
+        ];
+        for (typed, meant) in cases {
+            assert_eq!(
+                typed.parse::<Decimal>().unwrap().to_string(),
+                meant,
+                "{typed}"
+            );
+        }
+    }
+
+    #[test]
+    fn refuses_what_is_ambiguous_or_no_number() {
+        assert!(
+            "1,250"
+                .parse::<Decimal>()
+                .unwrap_err()
+                .contains("write 1250 or 1.250")
+        );
+        for typed in [
+            "", ",", "1,2,3", "1.2.3", "12 5", "2 kg", "NaN", "1_0", "1,5e3", "1e99",
+        ] {
+            assert!(
+                typed
+                    .parse::<Decimal>()
+                    .unwrap_err()
+                    .contains("not a number"),
+                "{typed}"
+            );
+        }
+    }
+
+    #[test]
+    fn writes_every_digit_as_a_json_number() {
+        for digits in [
+            "0",
+            "50",
+            "12.5",
+            "33.02",
+            "-0.001",
+            "33.020000000000003",
+            "12345678901234567890.5",
+        ] {
+            assert_eq!(
+                serde_json::to_string(&digits.parse::<Decimal>().unwrap()).unwrap(),
+                digits
+            );
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! The output: an enriched event. It borrows from the board, so that writing one copies nothing.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+
+use crate::{
+    Address, ChargeableWeight, Consignment, Customs, Date, Effect, FraudSignal, Issue, Location,
+    Risk, Signature, Status, Text,
+};
+
+/// `Facts` is a map of [`Json`] values by name, and `Trail` a sequence of [`TrailEntry`].
+#[derive(Debug, Serialize)]
+pub struct Enriched<'a, Facts, Trail> {
+    pub id: &'a str,
+    pub status: Status,
+    pub settled: bool,
+    pub supersedes: Option<&'a Source>,
+    pub issues: Vec<&'a Issue>,
+    /// The day whose tariffs and borders were applied.
+    pub ship_date: Date,
+    pub address: Option<&'a Address>,
+    pub location: Option<&'a Location>,
+    pub origin: Origin<'a>,
+    pub customs: Option<Customs<'a>>,
+    pub weights: Vec<&'a ChargeableWeight>,
+    pub risk: Option<&'a Risk>,
+    pub fraud: Fraud<'a>,
+    pub signature: Option<&'a Signature>,
+    pub facts: Facts,
+    pub effects: Vec<&'a Effect>,
+    pub passes: u32,
+    pub trail: Trail,
+    pub source: Option<&'a Source>,
+    pub versions: &'a Versions,
+    /// Last, so that [`Enriched::write_json`] can put the sender's own text in its place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub consignment: Option<&'a Consignment>,
+}
+
+impl<Facts: Serialize, Trail: Serialize> Enriched<'_, Facts, Trail> {
+    /// Appends the event on one line. Given the JSON that the consignment was read from, the event
+    /// carries that, so fields that we do not know and every digit of a number come through.
+    pub fn write_json(mut self, input: Option<&str>, out: &mut Vec<u8>) -> serde_json::Result<()> {
+        let Some(input) = input else {
+            return serde_json::to_writer(out, &self);
+        };
+        self.consignment = None;
+        serde_json::to_writer(&mut *out, &self)?;
+        out.pop();
+        out.extend_from_slice(b",\"consignment\":");
+        // JSON allows a line break only between tokens.
+        match memchr::memchr2(b'\n', b'\r', input.as_bytes()) {
+            None => out.extend_from_slice(input.as_bytes()),
+            Some(_) => out.extend(
+                input
+                    .split(['\n', '\r'])
+                    .flat_map(|line| line.trim_ascii().bytes()),
+            ),
+        }
+        out.push(b'}');
+        Ok(())
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Origin<'a> {
+    pub address: Option<&'a Address>,
+    pub location: Option<&'a Location>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Fraud<'a> {
+    pub signals: Vec<&'a FraudSignal>,
+}
+
+/// One contribution to the board.
+#[derive(Debug, Serialize)]
+pub struct TrailEntry<'a, Value: Serialize> {
+    pub pass: u32,
+    pub contributor: &'a str,
+    pub fact: &'a str,
+    /// Which end, item or service, for a fact that has one of each.
+    pub key: Option<Text>,
+    pub confidence: u8,
+    pub outcome: &'a str,
+    /// Only where the claim did not stand, since the event holds those that did.
+    pub value: Option<Json<Value>>,
+}
+
+/// Where on Kafka a consignment was first read.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Source {
+    pub topic: Text,
+    pub partition: i32,
+    pub offset: i64,
+}
+
+/// What decided an event.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Versions {
+    pub worker: Text,
+    /// A digest of every setting that can change a decision.
+    pub configuration: Text,
+    pub data: Text,
+    /// A digest of the rule files, if there are any.
+    pub rules: Option<Text>,
+}
+
+/// A value of any shape: itself in JSON, and a string of JSON in Avro.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Json<T>(pub T);
+
+impl<T: Serialize> Serialize for Json<T> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        if to.is_human_readable() {
+            return self.0.serialize(to);
+        }
+        to.serialize_str(&serde_json::to_string(&self.0).map_err(ser::Error::custom)?)
+    }
+}
+
+impl<'de, T: DeserializeOwned> Deserialize<'de> for Json<T> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        if from.is_human_readable() {
+            return T::deserialize(from).map(Self);
+        }
+        serde_json::from_str(&String::deserialize(from)?)
+            .map(Self)
+            .map_err(de::Error::custom)
+    }
+}

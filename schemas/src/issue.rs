@@ -1,0 +1,53 @@
+//! Something that a reader of an enriched event should know, and what it does to the status.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Text, words};
+
+words! {
+    pub enum Status as "a status" {
+        Complete = "complete",
+        /// Something could not be worked out.
+        Partial = "partial",
+        /// A person must look.
+        NeedsReview = "needs_review",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Issue {
+    /// Stable, and listed in the manual.
+    pub code: Text,
+    /// Into the input, as in `parcels[0].size`.
+    pub path: Option<Text>,
+    pub message: Text,
+    /// The best status that an event with this issue can have.
+    pub status: Status,
+}
+
+impl Issue {
+    /// Worth knowing, but the event is still complete. An empty `path` means the whole input.
+    pub fn note(code: &'static str, path: impl Into<Text>, message: impl Into<Text>) -> Self {
+        let path = Some(path.into()).filter(|path| !path.is_empty());
+        Self {
+            code: Text::const_new(code),
+            path,
+            message: message.into(),
+            status: Status::Complete,
+        }
+    }
+
+    pub fn partial(code: &'static str, path: impl Into<Text>, message: impl Into<Text>) -> Self {
+        Self {
+            status: Status::Partial,
+            ..Self::note(code, path, message)
+        }
+    }
+
+    pub fn review(code: &'static str, path: impl Into<Text>, message: impl Into<Text>) -> Self {
+        Self {
+            status: Status::NeedsReview,
+            ..Self::note(code, path, message)
+        }
+    }
+}
