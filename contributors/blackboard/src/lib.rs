@@ -1,1 +1,70 @@
 //! A blackboard on which contributors improve each other's facts until nothing changes.
+//!
+//! It knows nothing of parcels or Kafka, and does no I/O.
+//!
+//! ```
+//! use waybill_blackboard::{Board, Claim, Contributor, Known, NoSettings, Setup, SetupError, Stop, Wiring, fact};
+//!
+//! fact!(Celsius("celsius"): i32);
+//! fact!(Frost("frost"): bool);
+//!
+//! struct ForecastFrost;
+//!
+//! impl Contributor for ForecastFrost {
+//!     const NAME: &str = "forecast_frost";
+//!     const ABOUT: &str = "Says whether it will freeze.";
+//!     type Settings = NoSettings;
+//!     type Reads<'a> = Known<'a, Celsius>;
+//!     type Writes = Claim<Frost>;
+//!
+//!     fn new(_: NoSettings, _: &mut Setup) -> Result<Option<Self>, SetupError> {
+//!         Ok(Some(Self))
+//!     }
+//!
+//!     fn contribute(&self, celsius: Self::Reads<'_>) -> Result<Self::Writes, Stop> {
+//!         Ok(Claim::new(*celsius <= 0, 80))
+//!     }
+//! }
+//!
+//! let wiring = Wiring::builder().given::<Celsius>().with(ForecastFrost).build()?;
+//! let (celsius, frost) = (wiring.slot::<Celsius>().unwrap(), wiring.slot::<Frost>().unwrap());
+//! let mut board = Board::new(wiring);
+//! board.give(celsius, -3);
+//! board.settle(10)?;
+//! assert_eq!(board.view().known(frost).as_deref(), Some(&true));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bits;
+mod board;
+mod contributor;
+mod fact;
+mod gate;
+mod order;
+mod provider;
+mod reads;
+mod registry;
+mod settle;
+mod snapshot;
+mod trail;
+mod values;
+mod view;
+mod wiring;
+mod writes;
+
+pub use board::Board;
+pub use contributor::{Contributor, Declaration, Read, Stop, Untyped};
+pub use fact::{Confidence, Fact, FactId, FactRef, FactSpec, Key, KeyLabel, Slot};
+pub use gate::Turn;
+pub use provider::{Call, CallError, Calling, Provider, Replies, Reply};
+pub use reads::{All, Each, Known, Reads};
+pub use registry::{NoSettings, Registration, Setup, SetupError};
+pub use settle::Halt;
+pub use trail::{Contribution, Outcome};
+pub use values::Value;
+pub use view::View;
+pub use wiring::{Wiring, WiringBuilder, WiringError};
+pub use writes::{Adds, Claim, Writes};
+
+#[doc(hidden)]
+pub use inventory as __inventory;

@@ -1,1 +1,8 @@
-//! The built-in contributors.
+//! The built-in contributors, and the facts that they work out about a consignment.
+
+pub mod facts;
+
+/// One module for each file or folder in `src/contributors`.
+pub mod contributors {
+    include!(concat!(env!("OUT_DIR"), "/contributors.rs"));
+}

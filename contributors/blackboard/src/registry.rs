@@ -1,0 +1,95 @@
+//! Finds every contributor that is linked into the program, and builds each from its settings.
+
+use std::any::{Any, TypeId};
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{Contributor, Declaration, Untyped};
+
+/// Makes a [`Contributor`] known to [`Registration::all`].
+#[macro_export]
+macro_rules! register {
+    ($contributor:ty) => {
+        $crate::__inventory::submit!($crate::Registration::of::<$contributor>());
+    };
+}
+
+pub type SetupError = Box<dyn std::error::Error + Send + Sync>;
+
+type Built = Result<Option<Arc<dyn Untyped>>, SetupError>;
+
+pub struct Registration {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub declare: fn() -> Declaration,
+    pub settings_schema: fn() -> schemars::Schema,
+    /// Takes the contributor's table of settings.
+    pub build: fn(serde_json::Value, &mut Setup) -> Built,
+}
+
+inventory::collect!(Registration);
+
+impl Registration {
+    pub const fn of<C: Contributor>() -> Self {
+        Self {
+            name: C::NAME,
+            about: C::ABOUT,
+            declare: Declaration::of::<C>,
+            settings_schema: || schemars::schema_for!(C::Settings),
+            build: |settings, setup| {
+                Ok(C::new(serde_path_to_error::deserialize(settings)?, setup)?
+                    .map(|built| Arc::new(built) as _))
+            },
+        }
+    }
+
+    /// In order of name, since the linker's order is unspecified.
+    pub fn all() -> Vec<&'static Self> {
+        let mut all: Vec<_> = inventory::iter::<Self>().collect();
+        all.sort_by_key(|registration| registration.name);
+        all
+    }
+}
+
+/// The settings of a contributor that has none.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NoSettings {}
+
+/// What contributors share while they are built.
+#[derive(Default)]
+pub struct Setup {
+    /// The folder that relative paths in settings start from.
+    pub base_dir: PathBuf,
+    /// Where the user keeps imported reference data.
+    pub data_dir: Option<PathBuf>,
+    /// Every path given to [`Setup::file`].
+    pub files: Vec<PathBuf>,
+    /// The version of each body of reference data in use, by name.
+    pub data_versions: BTreeMap<String, String>,
+    shared: HashMap<TypeId, Box<dyn Any + Send>>,
+}
+
+impl Setup {
+    /// Resolves a path from the settings, and notes the file as part of the configuration.
+    pub fn file(&mut self, path: impl AsRef<Path>) -> PathBuf {
+        let path = self.base_dir.join(path);
+        self.files.push(path.clone());
+        path
+    }
+
+    /// The one value of its type, for what several contributors, or they and their host, have in common.
+    pub fn shared<T: Default + Send + 'static>(&mut self) -> &mut T {
+        let value = self
+            .shared
+            .entry(TypeId::of::<T>())
+            .or_insert_with(|| Box::new(T::default()));
+        value
+            .downcast_mut()
+            .expect("values are stored under their own type")
+    }
+}

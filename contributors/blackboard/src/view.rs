@@ -1,0 +1,93 @@
+//! Reads the board, as an outsider or as a contributor that must not see its own claims.
+
+use crate::board::Held;
+use crate::{All, Board, Confidence, Each, Fact, FactId, Known, Replies, Slot, Value};
+
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub(crate) board: &'a Board,
+    pub(crate) reader: Option<usize>,
+}
+
+impl<'a> View<'a> {
+    #[inline]
+    pub fn known<F: Fact<Key = ()>>(self, slot: Slot<F>) -> Option<Known<'a, F>> {
+        self.each(slot).get(())
+    }
+
+    #[inline]
+    pub fn each<F: Fact>(self, slot: Slot<F>) -> Each<'a, F> {
+        const { assert!(!F::SET, "a set is read with `All`") };
+        Each {
+            view: self,
+            fact: slot.id,
+            values: self.board.columns[slot.id.index()].values.typed(),
+        }
+    }
+
+    #[inline]
+    pub fn all<F: Fact>(self, slot: Slot<F>) -> All<'a, F> {
+        const { assert!(F::SET, "a contested fact is read with `Known` or `Each`") };
+        All {
+            view: self,
+            fact: slot.id,
+            values: self.board.columns[slot.id.index()].values.typed(),
+        }
+    }
+
+    /// What stands for one key of a fact of any type: the winning claim, or every claim to a set.
+    pub fn standing(
+        self,
+        fact: FactId,
+        key: usize,
+    ) -> impl Iterator<Item = (Value<'a>, Confidence)> {
+        let most = if self.board.wiring.fact(fact).is_set {
+            usize::MAX
+        } else {
+            1
+        };
+        self.claims(fact, key)
+            .take(most)
+            .map(move |claim| (self.board.value_of(claim), claim.confidence))
+    }
+
+    /// The contested facts that have a value, in the order in which they got it.
+    pub fn settled_facts(self) -> impl Iterator<Item = (FactId, usize, Value<'a>)> {
+        let board = self.board;
+        let winners = board
+            .claims
+            .iter()
+            .enumerate()
+            .filter(|(id, claim)| claim.live && board.cell(claim.fact, claim.key)[0] == *id);
+        winners
+            .filter(|(_, claim)| !board.wiring.fact(claim.fact).is_set)
+            .map(|(_, claim)| (claim.fact, claim.key, board.value_of(claim)))
+    }
+
+    /// Whether any key of the fact has a claim.
+    #[inline]
+    pub fn has(self, fact: FactId) -> bool {
+        (0..self.keys(fact)).any(|key| self.claims(fact, key).next().is_some())
+    }
+
+    /// One more than the highest key that was claimed.
+    #[inline]
+    pub fn keys(self, fact: FactId) -> usize {
+        self.board.columns[fact.index()].cells.len()
+    }
+
+    pub fn replies(self) -> Replies<'a> {
+        Replies(self)
+    }
+
+    /// Best first.
+    #[inline]
+    pub(crate) fn claims(self, fact: FactId, key: usize) -> impl Iterator<Item = &'a Held> {
+        let claims = self
+            .board
+            .cell(fact, key)
+            .iter()
+            .map(move |&id| &self.board.claims[id]);
+        claims.filter(move |claim| Some(claim.contributor) != self.reader)
+    }
+}

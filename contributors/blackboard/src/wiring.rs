@@ -1,0 +1,358 @@
+//! Joins contributors through their facts at start-up, and refuses a wiring that cannot work.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::bits::Bits;
+use crate::order::running_order;
+use crate::{Declaration, Fact, FactId, FactRef, FactSpec, Provider, Slot, Untyped};
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum WiringError {
+    #[error(
+        "{reader} needs the fact `{fact}`, which nobody writes: switch on a contributor that does, or switch off {reader}"
+    )]
+    Unwritten { reader: String, fact: String },
+    #[error("{contributor} names the fact `{fact}`, which does not exist; the facts are {}", known.join(", "))]
+    Unknown {
+        contributor: String,
+        fact: String,
+        known: Vec<String>,
+    },
+    #[error("these contributors can only wait for each other: {}; make one of their reads optional", .0.join(", "))]
+    Deadlock(Vec<String>),
+    #[error("two facts are named `{name}`: {one} and {other}; rename one")]
+    FactNamedTwice {
+        name: String,
+        one: String,
+        other: String,
+    },
+    #[error("two contributors are named `{0}`; rename one")]
+    ContributorNamedTwice(String),
+}
+
+/// Contributors in running order, and the facts between them. Any number of boards share one.
+pub struct Wiring {
+    pub(crate) members: Vec<Member>,
+    pub(crate) facts: Vec<WiredFact>,
+    pub(crate) first_to_run: Bits,
+}
+
+pub(crate) struct Member {
+    pub contributor: Arc<dyn Untyped>,
+    pub declaration: Declaration,
+    /// Its place by priority, then name.
+    pub rank: usize,
+    pub reads: Vec<FactId>,
+    pub writes: Vec<FactId>,
+    /// The members of its cycle, or itself alone.
+    pub cycle: Range<usize>,
+}
+
+pub(crate) struct WiredFact {
+    pub spec: FactSpec,
+    /// Those that read it and do not write it.
+    pub readers: Bits,
+    pub reading_writers: Vec<usize>,
+    /// The cycles in which it is read.
+    pub cycles: Vec<Range<usize>>,
+}
+
+impl Wiring {
+    pub fn builder() -> WiringBuilder {
+        WiringBuilder::default()
+    }
+
+    pub fn slot<F: Fact>(&self) -> Option<Slot<F>> {
+        self.facts()
+            .find(|(_, spec)| spec.is::<F>())
+            .map(|(id, _)| id.typed())
+    }
+
+    #[inline]
+    pub fn fact(&self, id: FactId) -> &FactSpec {
+        &self.facts[id.index()].spec
+    }
+
+    /// In order of name.
+    pub fn facts(&self) -> impl Iterator<Item = (FactId, &FactSpec)> {
+        (0..)
+            .map(FactId)
+            .zip(self.facts.iter().map(|fact| &fact.spec))
+    }
+
+    /// In running order, which is what a contributor's index counts.
+    pub fn contributors(&self) -> impl ExactSizeIterator<Item = &Declaration> {
+        self.members.iter().map(|member| &member.declaration)
+    }
+
+    pub fn provider(&self, contributor: usize) -> Option<Arc<dyn Provider>> {
+        self.members[contributor].contributor.provider()
+    }
+
+    #[inline]
+    pub(crate) fn name(&self, contributor: usize) -> &str {
+        self.members
+            .get(contributor)
+            .map_or("input", |member| &member.declaration.name)
+    }
+}
+
+#[derive(Default, Clone)]
+pub struct WiringBuilder {
+    contributors: Vec<Arc<dyn Untyped>>,
+    given: Vec<FactSpec>,
+    known: Vec<FactSpec>,
+}
+
+impl WiringBuilder {
+    /// Declares a fact that boards get from outside.
+    pub fn given<F: Fact>(mut self) -> Self {
+        self.given.push(FactSpec::of::<F>());
+        self
+    }
+
+    /// Gives a fact a slot even if nobody reads or writes it.
+    pub fn known<F: Fact>(mut self) -> Self {
+        self.known.push(FactSpec::of::<F>());
+        self
+    }
+
+    pub fn with(self, contributor: impl Untyped + 'static) -> Self {
+        self.with_all([Arc::new(contributor) as Arc<dyn Untyped>])
+    }
+
+    pub fn with_all(mut self, contributors: impl IntoIterator<Item = Arc<dyn Untyped>>) -> Self {
+        self.contributors.extend(contributors);
+        self
+    }
+
+    pub fn build(self) -> Result<Arc<Wiring>, WiringError> {
+        let mut declared: Vec<_> = self
+            .contributors
+            .iter()
+            .map(|one| (one.declare(), one.clone()))
+            .collect();
+        declared.sort_by(|a, b| a.0.name.cmp(&b.0.name));
+        if let Some(twins) = declared
+            .windows(2)
+            .find(|pair| pair[0].0.name == pair[1].0.name)
+        {
+            return Err(WiringError::ContributorNamedTwice(twins[0].0.name.clone()));
+        }
+        declared.sort_by_key(|(declaration, _)| Reverse(declaration.priority));
+        let specs = self.gather_facts(declared.iter().map(|(declaration, _)| declaration))?;
+        let members = declared
+            .into_iter()
+            .enumerate()
+            .map(|(rank, (declaration, contributor))| {
+                let find = |fact| find_fact(&specs, &declaration, fact);
+                let reads = declaration
+                    .reads
+                    .iter()
+                    .map(|read| find(&read.fact))
+                    .collect::<Result<_, _>>()?;
+                let writes = declaration
+                    .writes
+                    .iter()
+                    .map(find)
+                    .collect::<Result<_, _>>()?;
+                Ok(Member {
+                    contributor,
+                    declaration,
+                    rank,
+                    reads,
+                    writes,
+                    cycle: 0..0,
+                })
+            });
+        let members = in_running_order(members.collect::<Result<_, _>>()?, specs.len());
+        let given = specs
+            .iter()
+            .map(|spec| self.given.iter().any(|given| given.name == spec.name))
+            .collect();
+        check_all_can_run(&members, &specs, given)?;
+        let mut first_to_run = Bits::new(members.len());
+        (0..members.len()).for_each(|member| first_to_run.insert(member));
+        Ok(Arc::new(Wiring {
+            facts: wire_facts(&members, specs),
+            members,
+            first_to_run,
+        }))
+    }
+
+    /// Every fact that is declared with a type, in order of name.
+    fn gather_facts<'a>(
+        &'a self,
+        declarations: impl Iterator<Item = &'a Declaration>,
+    ) -> Result<Vec<FactSpec>, WiringError> {
+        let declared = declarations.flat_map(|declaration| {
+            let facts = declaration
+                .reads
+                .iter()
+                .map(|read| &read.fact)
+                .chain(&declaration.writes);
+            facts.filter_map(|fact| Some((fact.spec()?, declaration.name.as_str())))
+        });
+        let mut specs = BTreeMap::new();
+        for (spec, party) in self
+            .given
+            .iter()
+            .chain(&self.known)
+            .map(|spec| (spec, "the board"))
+            .chain(declared)
+        {
+            let (first, first_party) = *specs.entry(&spec.name).or_insert((spec, party));
+            if first.type_id != spec.type_id {
+                let one = format!("{} of {first_party}", first.type_name);
+                let other = format!("{} of {party}", spec.type_name);
+                return Err(WiringError::FactNamedTwice {
+                    name: spec.name.to_string(),
+                    one,
+                    other,
+                });
+            }
+        }
+        Ok(specs.into_values().map(|(spec, _)| spec.clone()).collect())
+    }
+}
+
+impl FactRef {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Spec(spec) => &spec.name,
+            Self::Named(name) => name,
+        }
+    }
+
+    pub fn spec(&self) -> Option<&FactSpec> {
+        match self {
+            Self::Spec(spec) => Some(spec),
+            Self::Named(_) => None,
+        }
+    }
+}
+
+fn find_fact(
+    specs: &[FactSpec],
+    user: &Declaration,
+    fact: &FactRef,
+) -> Result<FactId, WiringError> {
+    specs
+        .binary_search_by(|spec| (*spec.name).cmp(fact.name()))
+        .map(|at| FactId(at as u32))
+        .map_err(|_| {
+            let known = specs.iter().map(|spec| spec.name.to_string()).collect();
+            WiringError::Unknown {
+                contributor: user.name.clone(),
+                fact: fact.name().into(),
+                known,
+            }
+        })
+}
+
+fn in_running_order(by_rank: Vec<Member>, facts: usize) -> Vec<Member> {
+    let count = by_rank.len();
+    let mut edges = vec![Vec::new(); count + facts];
+    for member in &by_rank {
+        edges[member.rank].extend(member.writes.iter().map(|fact| count + fact.index()));
+        member
+            .reads
+            .iter()
+            .for_each(|fact| edges[count + fact.index()].push(member.rank));
+    }
+    let mut by_rank: Vec<_> = by_rank.into_iter().map(Some).collect();
+    let mut members = Vec::new();
+    for group in running_order(&edges, count) {
+        let cycle = members.len()..members.len() + group.len();
+        members.extend(
+            group
+                .iter()
+                .filter_map(|&rank| by_rank[rank].take())
+                .map(|member| Member {
+                    cycle: cycle.clone(),
+                    ..member
+                }),
+        );
+    }
+    members
+}
+
+/// Follows required reads outward from the given facts, and names whoever is never reached.
+fn check_all_can_run(
+    members: &[Member],
+    specs: &[FactSpec],
+    mut reachable: Vec<bool>,
+) -> Result<(), WiringError> {
+    let unmet = |member: &Member, reachable: &[bool]| -> Vec<FactId> {
+        let reads = member.reads.iter().zip(&member.declaration.reads);
+        reads
+            .filter(|(fact, read)| read.required && !reachable[fact.index()])
+            .map(|(fact, _)| *fact)
+            .collect()
+    };
+    let mut waiting: Vec<_> = members.iter().collect();
+    let mut before = usize::MAX;
+    while std::mem::replace(&mut before, waiting.len()) != waiting.len() {
+        waiting.retain(|member| {
+            let can_run = unmet(member, &reachable).is_empty();
+            member
+                .writes
+                .iter()
+                .for_each(|fact| reachable[fact.index()] |= can_run);
+            !can_run
+        });
+    }
+    for reader in &waiting {
+        let is_written = |fact: &FactId| {
+            members
+                .iter()
+                .any(|other| other.rank != reader.rank && other.writes.contains(fact))
+        };
+        if let Some(fact) = unmet(reader, &reachable)
+            .into_iter()
+            .find(|fact| !is_written(fact))
+        {
+            return Err(WiringError::Unwritten {
+                reader: reader.declaration.name.clone(),
+                fact: specs[fact.index()].name.to_string(),
+            });
+        }
+    }
+    let in_cycles = waiting.iter().filter(|member| member.cycle.len() > 1);
+    if waiting.is_empty() {
+        Ok(())
+    } else {
+        Err(WiringError::Deadlock(
+            in_cycles
+                .map(|member| member.declaration.name.clone())
+                .collect(),
+        ))
+    }
+}
+
+fn wire_facts(members: &[Member], specs: Vec<FactSpec>) -> Vec<WiredFact> {
+    let unwired = |spec| WiredFact {
+        spec,
+        readers: Bits::new(members.len()),
+        reading_writers: Vec::new(),
+        cycles: Vec::new(),
+    };
+    let mut facts: Vec<_> = specs.into_iter().map(unwired).collect();
+    for (index, member) in members.iter().enumerate() {
+        for read in &member.reads {
+            let fact = &mut facts[read.index()];
+            if member.writes.contains(read) {
+                fact.reading_writers.push(index)
+            } else {
+                fact.readers.insert(index)
+            }
+            if member.cycle.len() > 1 && !fact.cycles.contains(&member.cycle) {
+                fact.cycles.push(member.cycle.clone());
+            }
+        }
+    }
+    facts
+}

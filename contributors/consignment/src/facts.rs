@@ -1,0 +1,82 @@
+//! The facts on a consignment's board.
+
+use serde::{Deserialize, Serialize};
+use waybill_blackboard::{Key, KeyLabel, fact};
+use waybill_schemas as wire;
+
+fact! {
+    /// The input. Given.
+    pub Consignment("consignment"): wire::Consignment
+}
+fact! {
+    /// The day whose tariffs and borders apply. Given.
+    pub ShipDate("ship_date"): wire::Date
+}
+fact! {
+    /// The record's time, in milliseconds since 1970. Given.
+    pub Now("now"): i64
+}
+fact!(pub Address("address"): wire::Address, per End);
+fact!(pub Location("location"): wire::Location, per End);
+fact!(pub Border("border"): wire::Border);
+fact! {
+    /// By the item's place in the input.
+    pub CommodityCode("commodity_code"): wire::CommodityCode, per usize
+}
+fact!(pub Declaration("declaration"): wire::Declaration);
+fact!(pub GoodsKind("goods_kind"): Kinds);
+fact! {
+    /// By the service's place in the input.
+    pub ChargeableWeight("weight"): wire::ChargeableWeight, per usize
+}
+fact!(pub Risk("risk"): wire::Risk);
+fact!(pub FraudSignal("fraud_signal"): set of wire::FraudSignal);
+fact!(pub Signature("signature"): wire::Signature);
+fact! {
+    /// Nearly everyone writes this, so a contributor that reads it and writes an early fact makes one great cycle.
+    pub Issue("issue"): set of wire::Issue
+}
+fact!(pub Effect("effect"): set of wire::Effect);
+
+/// An end of the journey.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum End {
+    To,
+    From,
+}
+
+impl End {
+    pub const BOTH: [Self; 2] = [Self::To, Self::From];
+
+    /// The input's field for this end.
+    pub fn as_str(self) -> &'static str {
+        ["to", "from"][self as usize]
+    }
+
+    pub fn party(self, consignment: &wire::Consignment) -> &wire::Party {
+        [&consignment.to, &consignment.from][self as usize]
+    }
+}
+
+impl Key for End {
+    fn index(self) -> usize {
+        self as usize
+    }
+
+    fn from_index(index: usize) -> Self {
+        Self::BOTH[index]
+    }
+
+    fn label(index: usize) -> Option<KeyLabel> {
+        Some(KeyLabel::Name(Self::from_index(index).as_str()))
+    }
+}
+
+/// What any of the items is, as far as risk and the signature care.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Kinds {
+    pub alcohol: bool,
+    /// Tobacco, and other goods besides alcohol that only an adult may receive.
+    pub age_restricted: bool,
+    pub resaleable: bool,
+}
