@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Decimal, MassUnit, Text};
+use crate::{Decimal, MassUnit, Size, Text, words};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ChargeableWeight {
@@ -10,9 +10,51 @@ pub struct ChargeableWeight {
     pub unit: MassUnit,
     /// Before the tariff's rounding.
     pub actual: Decimal,
+    /// `None` if a size is missing, or if the tariff counts no volume here.
     pub volumetric: Option<Decimal>,
     pub chargeable: Decimal,
-    pub basis: Text,
+    pub basis: WeightBasis,
+    /// `None` if a missing size could put a parcel over the service's limits.
     pub eligible: Option<bool>,
     pub flags: Vec<Text>,
+    /// One for each entry of the input's `parcels`.
+    pub parcels: Vec<ParcelWeight>,
+    pub cliff: Option<Cliff>,
+}
+
+words! {
+    /// Which weight was the greatest.
+    pub enum WeightBasis as "a basis of weight" {
+        Actual = "actual",
+        Volumetric = "volumetric",
+        Minimum = "minimum",
+        /// Not the same one for every parcel.
+        Mixed = "mixed",
+    }
+}
+
+/// The working for one parcel, whatever the entry's `count`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ParcelWeight {
+    /// As the tariff measures it: in its unit, rounded, longest side first.
+    pub size: Option<Size>,
+    pub actual: Decimal,
+    pub volumetric: Option<Decimal>,
+    pub minimum: Option<Decimal>,
+    /// `None` where only the whole shipment has one.
+    pub chargeable: Option<Decimal>,
+    /// For a service that prices by format, the first that the parcel fits.
+    pub format: Option<Text>,
+}
+
+/// A small change to one parcel that would lower the chargeable weight.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Cliff {
+    /// The input field to reduce, as in `parcels[0].size.width`.
+    pub path: Text,
+    pub reduce_by: Decimal,
+    /// The unit of `reduce_by`, which is that of the input field.
+    pub unit: Text,
+    /// In the service's unit of weight, over all of the entry's parcels.
+    pub saves: Decimal,
 }
