@@ -1,0 +1,138 @@
+//! What a type of shared fact declares: its fields, its key and its time to live.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::time::Duration;
+
+use compact_str::{CompactString, ToCompactString};
+use serde::{Deserialize, Serialize};
+
+use crate::value::exact_number;
+use crate::{Fields, Value, ValueRef};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shape {
+    pub name: String,
+    /// The fields that identify a fact. With none, all of them do.
+    pub key: Vec<String>,
+    /// With none, any field is allowed.
+    pub fields: BTreeMap<String, FieldType>,
+    pub ttl: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FieldType {
+    String,
+    Int,
+    Decimal,
+    Bool,
+    /// Held as RFC 3339 text in UTC. A bare date is its first instant.
+    Time,
+    Any,
+}
+
+/// Why some fields are not a fact of the declared type. It never quotes a value.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Misfit {
+    #[error("{kind} has no field {field:?}; did you mean {nearest:?}?")]
+    UnknownField {
+        kind: String,
+        field: String,
+        nearest: String,
+    },
+    #[error("the field {field:?} of {kind} must be {expected}")]
+    WrongType {
+        kind: String,
+        field: String,
+        expected: &'static str,
+    },
+    #[error("{kind} needs a value for {field:?}, which is part of its key")]
+    MissingKey { kind: String, field: String },
+}
+
+impl Shape {
+    /// Checks `fields`, and converts what a spreadsheet leaves open: `"12"` for an int, `12` for a string.
+    pub fn conform(&self, fields: &mut Fields) -> Result<(), Misfit> {
+        for (name, value) in fields.iter_mut().filter(|_| !self.fields.is_empty()) {
+            let declared = self.fields.get(name).ok_or_else(|| self.unknown(name))?;
+            *value = declared.convert(value).ok_or_else(|| Misfit::WrongType {
+                kind: self.name.clone(),
+                field: name.into(),
+                expected: declared.expected(),
+            })?;
+        }
+        let is_blank =
+            |name: &&String| matches!(fields.get(name), ValueRef::Null | ValueRef::Text(""));
+        match self.key.iter().find(is_blank) {
+            Some(field) => Err(Misfit::MissingKey {
+                kind: self.name.clone(),
+                field: field.clone(),
+            }),
+            None => Ok(()),
+        }
+    }
+
+    /// The key's values joined by `/`, or `None` if the type has no key.
+    pub fn id_of(&self, fields: &Fields) -> Option<CompactString> {
+        let mut id = CompactString::default();
+        for name in &self.key {
+            for c in fields.get(name).to_compact_string().chars() {
+                if c == '/' || c == '%' || c.is_ascii_control() {
+                    let _ = write!(id, "%{:02X}", u32::from(c));
+                } else {
+                    id.push(c);
+                }
+            }
+            id.push('/');
+        }
+        id.pop().map(|_| id)
+    }
+
+    fn unknown(&self, field: &str) -> Misfit {
+        let distance = |name: &&String| strsim::damerau_levenshtein(name, field);
+        let nearest = self.fields.keys().min_by_key(distance);
+        Misfit::UnknownField {
+            kind: self.name.clone(),
+            field: field.into(),
+            nearest: nearest.cloned().unwrap_or_default(),
+        }
+    }
+}
+
+impl FieldType {
+    fn convert(self, value: &Value) -> Option<Value> {
+        match (self, value) {
+            (Self::Any, _)
+            | (_, Value::Null)
+            | (Self::String, Value::Text(_))
+            | (Self::Decimal, Value::Number(_))
+            | (Self::Bool, Value::Bool(_)) => Some(value.clone()),
+            (Self::String, Value::Number(number)) => Some(Value::Text(number.to_compact_string())),
+            (Self::Int, Value::Number(number)) => {
+                let whole = i64::try_from(*number).ok();
+                whole.filter(|_| number.is_integer()).map(Value::from)
+            }
+            (Self::Int | Self::Decimal, Value::Text(text)) => {
+                self.convert(&Value::Number(exact_number(text.trim())?))
+            }
+            (Self::Bool, Value::Text(text)) => text.to_lowercase().parse().ok().map(Value::Bool),
+            (Self::Time, Value::Text(text)) => {
+                let midnight = || format!("{text}T00:00:00Z").parse();
+                let time: jiff::Timestamp = text.parse().or_else(|_| midnight()).ok()?;
+                Some(Value::Text(time.to_compact_string()))
+            }
+            _ => None,
+        }
+    }
+
+    fn expected(self) -> &'static str {
+        match self {
+            Self::String | Self::Any => "a string",
+            Self::Int => "a whole number",
+            Self::Decimal => "a number such as 1234.5",
+            Self::Bool => "true or false",
+            Self::Time => "a time such as 2027-01-02T09:30:00Z",
+        }
+    }
+}
