@@ -1,1 +1,40 @@
 //! Shared facts, a priority queue and an audit log on SQLite and Redis.
+//!
+//! [`Memory`] is what callers use. It is written once, on top of [`Store`]: ordered keys and
+//! one atomic compare-and-set, which is all that a back end has to supply.
+//!
+//! ```
+//! use waybill_memory::{Fields, Memory, NewFact, Sqlite};
+//!
+//! # let folder = tempfile::tempdir().unwrap();
+//! let memory = Memory::init(Sqlite::create(folder.path().join("memory.db"))?)?;
+//! let fields = Fields::from_iter([("account", "acme"), ("reason", "chargebacks")]);
+//! memory.transaction(|tx| tx.add(NewFact::new("blocked_account", fields.clone())))?;
+//! assert_eq!(memory.search(None, "chargeback")?.count(), 1);
+//! # Ok::<(), waybill_memory::Error>(())
+//! ```
+
+mod audit;
+mod declare;
+mod encoding;
+mod error;
+mod facts;
+mod feed;
+mod forget;
+mod markers;
+mod memory;
+mod queue;
+mod search;
+pub mod store;
+mod transaction;
+
+pub use audit::{Entry, Event, Firing, MessageAction, Subject, Trail};
+pub use error::{Error, Result};
+pub use facts::{Action, Change, NewFact, fact_id};
+pub use feed::{Feed, Update};
+pub use forget::Erased;
+pub use memory::{Info, Memory};
+pub use queue::{Message, NewMessage};
+pub use store::{Hybrid, Location, Redis, Sqlite, Store};
+pub use transaction::Transaction;
+pub use waybill_replica::{FieldType, Fields, Shape, SharedFact, Value, ValueRef};

@@ -1,0 +1,223 @@
+//! Priority queues whose messages are leased to one reader at a time, until acknowledged.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::audit::{Event, MessageAction};
+use crate::encoding::{check_name, from_json, key, last_part, millis, ordinal, to_json};
+use crate::store::{Bytes, Range, Space};
+use crate::{Error, Memory, Result, Transaction};
+
+const LARGEST_BODY: usize = 1024 * 1024;
+const READY: &str = "ready";
+const LEASED: &str = "leased";
+
+#[derive(Clone, Debug)]
+pub struct NewMessage {
+    pub queue: String,
+    /// Highest first; among equals, oldest first.
+    pub priority: i64,
+    pub body: Box<RawValue>,
+    /// Whose erasure takes this message with it.
+    pub consignment: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Message {
+    pub id: String,
+    pub queue: String,
+    pub priority: i64,
+    pub body: Box<RawValue>,
+    pub consignment: Option<String>,
+    /// Milliseconds since 1970, on the store's clock, like `leased_until`.
+    pub posted_at: i64,
+    pub leased_until: Option<i64>,
+    /// How many times it has been read.
+    pub deliveries: u32,
+    /// Breaks ties of priority.
+    sequence: String,
+}
+
+impl Message {
+    /// Each message is in one of its queue's two indexes, so a read looks only at their first entries.
+    fn index_key(&self) -> Bytes {
+        match self.leased_until {
+            Some(until) => key(&[&self.queue, LEASED, &ordinal(until), &self.id]),
+            None => key(&[
+                &self.queue,
+                READY,
+                &ordinal(!self.priority),
+                &self.sequence,
+                &self.id,
+            ]),
+        }
+    }
+}
+
+impl Transaction<'_> {
+    pub fn post(&mut self, new: NewMessage) -> Result<Message> {
+        if new.body.get().len() > LARGEST_BODY {
+            return Err(Error::Invalid(format!(
+                "a message's body may take up {LARGEST_BODY} bytes"
+            )));
+        }
+        self.post_as(None, new)
+    }
+
+    pub(crate) fn post_as(&mut self, id: Option<String>, new: NewMessage) -> Result<Message> {
+        check_name("queue", &new.queue)?;
+        let sequence = self.fresh_id().into_string();
+        let message = Message {
+            id: id.unwrap_or_else(|| sequence.clone()),
+            queue: new.queue,
+            priority: new.priority,
+            body: new.body,
+            consignment: new.consignment,
+            posted_at: self.now.as_millisecond(),
+            leased_until: None,
+            deliveries: 0,
+            sequence,
+        };
+        self.save_message(None, &message);
+        self.audit_message(MessageAction::Posted, &message);
+        Ok(message)
+    }
+
+    pub fn message(&mut self, id: &str) -> Result<Option<Message>> {
+        self.read(Space::Messages, id.as_bytes())?
+            .map(from_json)
+            .transpose()
+    }
+
+    /// Removes a message for good, whether or not it is leased.
+    pub fn acknowledge(&mut self, id: &str) -> Result<Message> {
+        let message = self
+            .message(id)?
+            .ok_or_else(|| Error::NoSuchMessage(id.into()))?;
+        self.delete_message(&message);
+        self.audit_message(MessageAction::Acknowledged, &message);
+        Ok(message)
+    }
+
+    pub(crate) fn delete_message(&mut self, message: &Message) {
+        self.reindex(Space::Queues, Some(message.index_key()), None);
+        self.write(Space::Messages, message.id.as_bytes().into(), None);
+    }
+
+    pub(crate) fn save_message(&mut self, old: Option<&Message>, new: &Message) {
+        self.reindex(
+            Space::Queues,
+            old.map(Message::index_key),
+            Some(new.index_key()),
+        );
+        self.write(
+            Space::Messages,
+            new.id.as_bytes().into(),
+            Some(to_json(new)),
+        );
+    }
+
+    fn audit_message(&mut self, action: MessageAction, message: &Message) {
+        self.events.push(Event::Message {
+            action,
+            queue: message.queue.clone(),
+            id: message.id.clone(),
+            consignment: message.consignment.clone(),
+        });
+    }
+
+    /// The messages at the start of a range of the index, but for any that have moved since.
+    fn messages_in(&mut self, range: &Range, limit: usize) -> Result<Option<Vec<Message>>> {
+        let entries = self.memory.store.scan(Space::Queues, range, limit)?;
+        self.prefetch(
+            Space::Messages,
+            entries
+                .iter()
+                .map(|(key, _)| last_part(key).into())
+                .collect(),
+        )?;
+        let mut messages = Vec::new();
+        for (key, _) in &entries {
+            messages.extend(
+                self.message(last_part(key))?
+                    .filter(|message| message.index_key() == *key),
+            );
+        }
+        Ok((!entries.is_empty()).then_some(messages))
+    }
+}
+
+impl Memory {
+    /// Leases the first message. Unless acknowledged within `lease`, it comes back in its old place.
+    pub fn read(&self, queue: &str, lease: Duration) -> Result<Option<Message>> {
+        if millis(lease) == 0 {
+            return Err(Error::Invalid(
+                "a lease must last at least a millisecond".into(),
+            ));
+        }
+        self.reclaim(queue)?;
+        let ready = Range::prefix(key(&[queue, READY]));
+        loop {
+            let attempt = self.transaction(|tx| {
+                let first = tx.messages_in(&ready, 1)?;
+                let lease_out = |old: Message| {
+                    let mut new = old.clone();
+                    new.leased_until = Some(tx.now.as_millisecond() + millis(lease));
+                    new.deliveries += 1;
+                    tx.save_message(Some(&old), &new);
+                    new
+                };
+                Ok::<_, Error>(first.map(|mut first| first.pop().map(lease_out)))
+            })?;
+            match attempt {
+                Some(None) => continue,
+                outcome => return Ok(outcome.flatten()),
+            }
+        }
+    }
+
+    /// Every message not yet acknowledged: those waiting in the order of reading, then those leased.
+    pub fn pending(&self, queue: &str) -> Result<impl Iterator<Item = Result<Message>> + use<>> {
+        self.reclaim(queue)?;
+        let part = |state| self.walk(Space::Queues, Range::prefix(key(&[queue, state])));
+        let (mut entries, store) = (part(READY)?.chain(part(LEASED)?), self.store.clone());
+        let pages = std::iter::from_fn(move || {
+            let ids = entries
+                .by_ref()
+                .take(256)
+                .map(|entry| Ok(last_part(&entry?.0).into()));
+            let page = ids
+                .collect::<Result<Vec<_>>>()
+                .and_then(|ids| store.get(Space::Messages, &ids));
+            match page {
+                Ok(page) if page.is_empty() => None,
+                Ok(page) => Some(page.iter().flatten().map(|json| from_json(json)).collect()),
+                Err(error) => Some(vec![Err(error)]),
+            }
+        });
+        Ok(pages.flatten())
+    }
+
+    /// Puts back the messages whose leases have ended.
+    fn reclaim(&self, queue: &str) -> Result<()> {
+        check_name("queue", queue)?;
+        let reclaim_some = |tx: &mut Transaction| {
+            let now = key(&[queue, LEASED, &ordinal(tx.now.as_millisecond())]);
+            let overdue = tx.messages_in(&Range::prefix(key(&[queue, LEASED])).before(now), 500)?;
+            for old in overdue.iter().flatten() {
+                tx.save_message(
+                    Some(old),
+                    &Message {
+                        leased_until: None,
+                        ..old.clone()
+                    },
+                );
+            }
+            Ok::<_, Error>(overdue.is_some())
+        };
+        while self.transaction(reclaim_some)? {}
+        Ok(())
+    }
+}

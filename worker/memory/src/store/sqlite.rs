@@ -1,0 +1,208 @@
+//! A store in one SQLite file, for the processes of one host.
+
+use std::fmt;
+use std::fs::OpenOptions;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use rusqlite::{Connection, OpenFlags, OptionalExtension, TransactionBehavior};
+
+use super::{Batch, Bytes, Range, Space, Store};
+use crate::{Error, Result};
+
+/// "Wybl": marks the file as ours, so that another program's database is left alone.
+const APPLICATION_ID: i32 = 0x5779_626C;
+
+pub struct Sqlite {
+    path: PathBuf,
+    /// Apart, so that reading the change log never waits behind a long commit.
+    reader: Slot,
+    writer: Slot,
+}
+
+/// A connection and the inode that it has open.
+type Slot = Mutex<Option<(Connection, u64)>>;
+
+impl Sqlite {
+    /// Touches nothing until it is used, and never creates the file.
+    pub fn open(path: impl Into<PathBuf>) -> Self {
+        Self {
+            path: path.into(),
+            reader: Slot::default(),
+            writer: Slot::default(),
+        }
+    }
+
+    /// Creates the file, readable by its owner alone, unless it is there already.
+    pub fn create(path: impl Into<PathBuf>) -> Result<Self> {
+        let store = Self::open(path);
+        let mut options = OpenOptions::new();
+        // Closing a second descriptor of an open database would drop this process's locks on it.
+        if !store.path.exists() {
+            let created = options
+                .create(true)
+                .append(true)
+                .mode(0o600)
+                .open(&store.path);
+            created.map_err(|error| Error::unavailable(&store, error))?;
+        }
+        match lay_out(&store.path) {
+            Ok(true) => Ok(store),
+            Ok(false) => Err(Error::unavailable(
+                &store,
+                "it is another program's database; choose a new file",
+            )),
+            Err(error) => Err(Error::unavailable(&store, error)),
+        }
+    }
+
+    /// An open connection would go on reading a file that was deleted or replaced, so look each time.
+    fn with<T>(
+        &self,
+        slot: &Slot,
+        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        let failed = |error| Error::unavailable(self, error);
+        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        let inode = match self.path.metadata() {
+            Ok(file) => file.ino(),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                return Err(Error::Missing(self.to_string()));
+            }
+            Err(error) => return Err(Error::unavailable(self, error)),
+        };
+        let mut connection = match slot.take().filter(|(_, open)| *open == inode) {
+            Some((connection, _)) => connection,
+            None => {
+                let connection = connect(&self.path).map_err(failed)?;
+                if application_id(&connection).map_err(failed)? != APPLICATION_ID {
+                    return Err(Error::Missing(self.to_string()));
+                }
+                connection
+            }
+        };
+        let result = work(&mut connection).map_err(failed)?;
+        *slot = Some((connection, inode));
+        Ok(result)
+    }
+}
+
+fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(path, flags)?;
+    connection.busy_timeout(Duration::from_secs(30))?;
+    connection.set_prepared_statement_cache_capacity(64);
+    connection.execute_batch(
+        "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000;
+         PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864;",
+    )?;
+    Ok(connection)
+}
+
+fn application_id(connection: &Connection) -> rusqlite::Result<i32> {
+    connection.pragma_query_value(None, "application_id", |row| row.get(0))
+}
+
+/// Returns false for a database that holds something else.
+fn lay_out(path: &Path) -> rusqlite::Result<bool> {
+    let connection = connect(path)?;
+    if connection
+        .prepare("SELECT 1 FROM sqlite_schema")?
+        .exists([])?
+    {
+        return Ok(application_id(&connection)? == APPLICATION_ID);
+    }
+    let mut sql = String::from("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;");
+    for space in Space::ALL {
+        // Large values inside a key's own tree would make every search through it slow.
+        let large = matches!(space, Space::Changes | Space::Messages | Space::Audit);
+        let layout = if large { "" } else { "WITHOUT ROWID" };
+        sql += &format!(
+            "CREATE TABLE IF NOT EXISTS {} (key BLOB PRIMARY KEY, value BLOB NOT NULL) {layout};",
+            space.name()
+        );
+    }
+    sql += &format!("PRAGMA application_id = {APPLICATION_ID}; COMMIT;");
+    connection.execute_batch(&sql).map(|()| true)
+}
+
+fn select<'k>(
+    connection: &Connection,
+    space: Space,
+    keys: impl IntoIterator<Item = &'k Bytes>,
+) -> rusqlite::Result<Vec<Option<Bytes>>> {
+    let sql = format!("SELECT value FROM {} WHERE key = ?", space.name());
+    let mut select = connection.prepare_cached(&sql)?;
+    let value_of = |key| select.query_row([key], |row| row.get(0)).optional();
+    keys.into_iter().map(value_of).collect()
+}
+
+impl Store for Sqlite {
+    fn get(&self, space: Space, keys: &[Bytes]) -> Result<Vec<Option<Bytes>>> {
+        self.with(&self.reader, |connection| {
+            select(&*connection.transaction()?, space, keys)
+        })
+    }
+
+    fn scan(&self, space: Space, range: &Range, limit: usize) -> Result<Vec<(Bytes, Bytes)>> {
+        let sql = format!(
+            "SELECT key, value FROM {} WHERE key >= ? AND key < ? ORDER BY key {}",
+            space.name(),
+            if range.reverse { "DESC" } else { "ASC" }
+        );
+        self.with(&self.reader, |connection| {
+            let mut select = connection.prepare_cached(&sql)?;
+            let rows = select.query_map([&range.start, &range.end], |row| row.try_into())?;
+            rows.take(limit).collect()
+        })
+    }
+
+    fn commit(&self, batch: &Batch) -> Result<bool> {
+        self.with(&self.writer, |connection| {
+            let transaction =
+                connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            for (&space, edits) in batch {
+                let found = select(&transaction, space, edits.expect.keys())?;
+                if !found.iter().eq(edits.expect.values()) {
+                    return Ok(false);
+                }
+            }
+            for (space, edits) in batch {
+                let table = space.name();
+                let mut put =
+                    transaction.prepare_cached(&format!("REPLACE INTO {table} VALUES (?, ?)"))?;
+                let mut delete =
+                    transaction.prepare_cached(&format!("DELETE FROM {table} WHERE key = ?"))?;
+                for (key, value) in &edits.write {
+                    match value {
+                        Some(value) => put.execute([key, value])?,
+                        None => delete.execute([key])?,
+                    };
+                }
+            }
+            transaction.commit().map(|()| true)
+        })
+    }
+
+    /// Deleted rows are already overwritten in the file; this empties the write-ahead log.
+    fn scrub(&self) -> Result<()> {
+        let busy = self.with(&self.writer, |connection| {
+            connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))
+        })?;
+        match busy {
+            true => Err(Error::unavailable(
+                self,
+                "a reader keeps its write-ahead log from being emptied; try again",
+            )),
+            false => Ok(()),
+        }
+    }
+}
+
+impl fmt::Display for Sqlite {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "sqlite:{}", self.path.display())
+    }
+}
