@@ -47,7 +47,7 @@ pub struct ParcelWeight {
     pub format: Option<Text>,
 }
 
-/// A small change to one parcel that would lower the chargeable weight.
+/// A small change to one parcel that would lower the chargeable weight or the format.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Cliff {
     /// The input field to reduce, as in `parcels[0].size.width`.
@@ -57,4 +57,6 @@ pub struct Cliff {
     pub unit: Text,
     /// In the service's unit of weight, over all of the entry's parcels.
     pub saves: Decimal,
+    /// The smaller format that the parcel would then fit.
+    pub format: Option<Text>,
 }

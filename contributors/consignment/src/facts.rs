@@ -18,12 +18,20 @@ fact! {
 }
 fact!(pub Address("address"): wire::Address, per End);
 fact!(pub Location("location"): wire::Location, per End);
+fact! {
+    /// The codes of the issues that cast doubt on the destination. Risk reads these and not `Issue`, to stay out of a great cycle.
+    pub AddressDoubt("address_doubt"): set of wire::Text
+}
 fact!(pub Border("border"): wire::Border);
 fact! {
     /// By the item's place in the input.
     pub CommodityCode("commodity_code"): wire::CommodityCode, per usize
 }
 fact!(pub Declaration("declaration"): wire::Declaration);
+fact! {
+    /// What the goods are worth in US dollars, roughly. Absent if no item has a value.
+    pub GoodsValue("goods_value"): Worth
+}
 fact!(pub GoodsKind("goods_kind"): Kinds);
 fact! {
     /// By the service's place in the input.
@@ -79,4 +87,17 @@ pub struct Kinds {
     /// Tobacco, and other goods besides alcohol that only an adult may receive.
     pub age_restricted: bool,
     pub resaleable: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Worth {
+    /// `None` if the currency has no rate. With no currency given, the most that the amount could be.
+    pub usd: Option<wire::Decimal>,
+}
+
+impl Worth {
+    /// Whether the goods are worth `usd` or more, or may be.
+    pub fn may_reach(self, usd: wire::Decimal) -> bool {
+        self.usd.is_none_or(|worth| worth >= usd)
+    }
 }
