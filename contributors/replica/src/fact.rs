@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use compact_str::CompactString;
+use compact_str::{CompactString, format_compact};
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use sha2::{Digest, Sha256};
 
 use crate::{Value, ValueRef};
 
@@ -33,6 +34,13 @@ impl SharedFact {
             consignment: None,
         }
     }
+}
+
+/// An id made from content. 96 bits are too many to hit on purpose, and few enough to hold inline.
+pub fn digest(bytes: &[u8]) -> CompactString {
+    let mut first = [0; 16];
+    first[4..].copy_from_slice(&Sha256::digest(bytes)[..12]);
+    format_compact!("{:024x}", u128::from_be_bytes(first))
 }
 
 /// Named values, in order of name. As JSON, an object.

@@ -13,13 +13,17 @@
 //! # Ok::<(), waybill_replica::NotReplicated>(())
 //! ```
 
+mod board;
+pub mod count;
 mod fact;
 mod replica;
+pub mod review;
 mod shape;
 mod table;
 mod value;
 
-pub use fact::{Fields, SharedFact};
+pub use board::{Needs, Pinned, Shared};
+pub use fact::{Fields, SharedFact, digest};
 pub use replica::{Index, NotReplicated, Replica};
 pub use shape::{FieldType, Misfit, Shape};
 pub use value::{Value, ValueRef};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use compact_str::{CompactString, format_compact};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+pub(crate) use waybill_replica::digest;
 
 use crate::{Error, Result};
 
@@ -42,13 +42,6 @@ pub(crate) fn part(text: &str) -> CompactString {
 /// Sorts as the number does.
 pub(crate) fn ordinal(number: i64) -> CompactString {
     format_compact!("{:016x}", number.cast_unsigned() ^ (1 << 63))
-}
-
-/// 96 bits: too many to collide with on purpose, and few enough to be held inline.
-pub(crate) fn digest(bytes: &[u8]) -> CompactString {
-    let mut first = [0; 16];
-    first[4..].copy_from_slice(&Sha256::digest(bytes)[..12]);
-    format_compact!("{:024x}", u128::from_be_bytes(first))
 }
 
 pub(crate) fn millis(duration: Duration) -> i64 {
