@@ -1,1 +1,40 @@
-//! Black-box tests of the binary against real services.
+//! The harness of the black-box tests and the benchmarks: real Kafka, the real binary, one auditor.
+//!
+//! ```no_run
+//! use waybill_tests::{Kafka, Pipeline};
+//!
+//! let pipeline = Pipeline::new(Kafka::shared(), "example", 4);
+//! pipeline.load(1_000);
+//! let mut worker = pipeline.worker().args(["--max-passes", "5"]).start();
+//! pipeline.wait_until_drained();
+//! assert!(worker.terminate().success());
+//! pipeline.audit().assert_exactly_once();
+//! ```
+//!
+//! Whatever goes wrong here panics with its cause: there is nobody to hand an error to.
+
+mod audit;
+mod binary;
+mod cache;
+mod http;
+mod kafka;
+mod pipeline;
+mod port;
+mod process;
+mod record;
+mod sender;
+mod wait;
+mod worker;
+
+pub use audit::Audit;
+pub use binary::{binary, example, waybill};
+pub use cache::cached;
+pub use http::{Metrics, get};
+pub use kafka::{Cluster, Kafka, Listener, PASSWORD, USER, make_certificates};
+pub use pipeline::{Pipeline, consignment};
+pub use port::Port;
+pub use process::{Process, Scratch, run};
+pub use record::Record;
+pub use sender::Sender;
+pub use wait::{PATIENCE, heavy, wait_for, wait_until, wait_while_advancing};
+pub use worker::{Launch, Worker};

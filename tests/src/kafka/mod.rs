@@ -1,0 +1,137 @@
+//! Real Apache Kafka on loopback: one broker or several, which can be killed and restarted.
+
+mod broker;
+mod host;
+mod security;
+mod topics;
+
+use std::path::PathBuf;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use rdkafka::ClientConfig;
+use rdkafka::consumer::Consumer;
+
+use crate::{Port, Scratch, wait_until};
+use broker::Broker;
+pub use security::{Listener, PASSWORD, USER, make_certificates};
+pub(crate) use topics::{ANSWER, offsets};
+
+/// What to start.
+#[derive(Clone)]
+pub struct Cluster {
+    /// With three, every topic has three replicas.
+    pub brokers: usize,
+    /// Adds every [`Listener`].
+    pub secured: bool,
+    /// The optimising compiler and a large heap, for benchmarks. Otherwise the JVM starts fast and stays small.
+    pub full_speed: bool,
+    /// Further lines of `server.properties`, which win over ours.
+    pub settings: Vec<String>,
+}
+
+impl Default for Cluster {
+    fn default() -> Self {
+        Self {
+            brokers: 1,
+            secured: false,
+            full_speed: false,
+            settings: Vec::new(),
+        }
+    }
+}
+
+impl Cluster {
+    /// Returns once every broker serves.
+    pub fn start(self) -> Kafka {
+        let folder = Scratch::default();
+        let controllers: Vec<_> = (0..self.brokers).map(|_| Port::free()).collect();
+        if self.secured {
+            make_certificates(folder.path());
+        }
+        let brokers: Vec<_> = (0..self.brokers)
+            .map(|id| Broker::new(id, &self, &controllers, &folder))
+            .collect();
+        let addresses: Vec<_> = brokers.iter().map(|one| one.port.to_string()).collect();
+        let kafka = Kafka {
+            addresses: addresses.join(","),
+            brokers: brokers.into_iter().map(Mutex::new).collect(),
+            _controllers: controllers,
+            folder,
+        };
+        (0..self.brokers).for_each(|id| kafka.broker(id).start());
+        kafka.wait_until_whole();
+        kafka
+    }
+}
+
+/// A running cluster. Brokers are numbered from 0.
+pub struct Kafka {
+    addresses: String,
+    brokers: Vec<Mutex<Broker>>,
+    _controllers: Vec<Port>,
+    folder: Scratch,
+}
+
+impl Kafka {
+    /// The one broker of all the tests that do it no harm.
+    pub fn shared() -> &'static Self {
+        static SHARED: LazyLock<Kafka> = LazyLock::new(|| Cluster::default().start());
+        &SHARED
+    }
+
+    /// The value for `--brokers`: plain text, no authentication.
+    pub fn brokers(&self) -> String {
+        self.addresses.clone()
+    }
+
+    /// The value for `--brokers` on a secured cluster.
+    pub fn secured(&self, listener: Listener) -> String {
+        self.broker(0).secured(listener).to_string()
+    }
+
+    /// One of the files of [`make_certificates`], on a secured cluster.
+    pub fn certificate(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn client(&self) -> ClientConfig {
+        let mut config = ClientConfig::new();
+        config.set("bootstrap.servers", self.brokers());
+        config.set("reconnect.backoff.max.ms", "500");
+        config
+    }
+
+    /// SIGKILL.
+    pub fn kill(&self, broker: usize) {
+        self.broker(broker).kill();
+    }
+
+    /// Starts a killed broker on its old data, and waits until every replica has caught up.
+    pub fn restart(&self, broker: usize) {
+        self.broker(broker).start();
+        self.wait_until_whole();
+    }
+
+    /// The broker's process id, when it runs outside a container.
+    pub fn process_id(&self, broker: usize) -> Option<u32> {
+        self.broker(broker).process_id()
+    }
+
+    fn broker(&self, id: usize) -> MutexGuard<'_, Broker> {
+        let broker = self.brokers[id].lock();
+        broker.unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn wait_until_whole(&self) {
+        let size = self.brokers.len();
+        (0..size).for_each(|id| self.broker(id).wait_until_listening());
+        let client = self.observer("harness");
+        wait_until("every broker to be in sync", || {
+            client.fetch_metadata(None, ANSWER).is_ok_and(|cluster| {
+                let mut all = cluster.topics().iter().flat_map(|topic| topic.partitions());
+                cluster.brokers().len() == size
+                    && all.all(|one| one.leader() >= 0 && one.isr().len() == one.replicas().len())
+            })
+        });
+    }
+}
