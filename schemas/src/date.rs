@@ -29,6 +29,12 @@ const MONTHS: [&str; 12] = [
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Date(pub civil::Date);
 
+impl Default for Date {
+    fn default() -> Self {
+        Self(EPOCH)
+    }
+}
+
 impl Date {
     /// The day in UTC on which a Kafka timestamp falls.
     pub fn of_millis(millis: i64) -> Option<Self> {

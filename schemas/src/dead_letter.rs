@@ -39,6 +39,13 @@ impl Rejection {
         Self::new(Reason::Undecodable, message)
     }
 
+    /// Adds what else was odd about the record, which may be the real cause.
+    pub(crate) fn noting(mut self, issues: &[crate::Issue]) -> Self {
+        self.message
+            .extend(issues.iter().flat_map(|issue| ["; ", &issue.message]));
+        self
+    }
+
     pub fn check_size(record: &[u8]) -> Result<(), Self> {
         match record.len() {
             0..=limits::RECORD_BYTES => Ok(()),

@@ -14,6 +14,19 @@ use crate::spelling::quoted;
 /// The scale of every decimal in our Avro schemas.
 pub const AVRO_SCALE: u32 = 9;
 
+const POWERS: [u64; 10] = [
+    1,
+    10,
+    100,
+    1_000,
+    10_000,
+    100_000,
+    1_000_000,
+    10_000_000,
+    100_000_000,
+    1_000_000_000,
+];
+
 /// An exact number. Arithmetic is that of the `rust_decimal` value inside.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Decimal(pub Exact);
@@ -32,30 +45,32 @@ impl Decimal {
 
     /// Reads Avro's two's-complement bytes at the given scale.
     pub fn from_avro(bytes: &[u8], scale: u32) -> Option<Self> {
-        let sign = i128::from(*bytes.first()? as i8 >> 7);
-        let mut units = bytes
-            .iter()
-            .try_fold(sign, |n, b| Some(n.checked_mul(256)? | i128::from(*b)))?;
-        let mut scale = scale;
-        while scale > 0 && units % 10 == 0 {
+        let (mut units, mut scale) = (units_of(bytes)?, scale);
+        // Nearly every number fits 64 bits, where division is several times cheaper.
+        while scale > 0 && i64::try_from(units).is_err() && units % 10 == 0 {
             (units, scale) = (units / 10, scale - 1);
         }
-        Exact::try_from_i128_with_scale(units, scale).ok().map(Self)
+        match i64::try_from(units) {
+            Ok(0) => Some(Self::ZERO),
+            Ok(mut units) => {
+                for (zeros, power) in [
+                    (16, 10i64.pow(16)),
+                    (8, 100_000_000),
+                    (4, 10_000),
+                    (2, 100),
+                    (1, 10),
+                ] {
+                    if scale >= zeros && units % power == 0 {
+                        (units, scale) = (units / power, scale - zeros);
+                    }
+                }
+                Exact::try_new(units, scale).ok().map(Self)
+            }
+            Err(_) => Exact::try_from_i128_with_scale(units, scale).ok().map(Self),
+        }
     }
 
     fn to_json<S: Serializer>(self, to: S) -> Result<S::Ok, S::Error> {
-        const POWERS: [u64; 10] = [
-            1,
-            10,
-            100,
-            1_000,
-            10_000,
-            100_000,
-            1_000_000,
-            10_000_000,
-            100_000_000,
-            1_000_000_000,
-        ];
         let (units, scale) = (self.0.mantissa(), self.0.scale() as usize);
         // A float of at most 15 digits prints as exactly those digits.
         if let (true, Some(&power)) = (units.abs() < 1_000_000_000_000_000, POWERS.get(scale)) {
@@ -71,11 +86,25 @@ impl Decimal {
     }
 
     fn to_avro<S: Serializer>(self, to: S) -> Result<S::Ok, S::Error> {
-        let rounded = self.0.round_dp(AVRO_SCALE);
-        let units = rounded.mantissa() * 10i128.pow(AVRO_SCALE - rounded.scale());
+        let rounded = match self.0.scale() {
+            0..=AVRO_SCALE => self.0,
+            _ => self.0.round_dp(AVRO_SCALE),
+        };
+        let units =
+            rounded.mantissa() * i128::from(POWERS[(AVRO_SCALE - rounded.scale()) as usize]);
         let spare_bits = (units ^ (units >> 127)).leading_zeros() - 1;
         to.serialize_bytes(&units.to_be_bytes()[spare_bits as usize / 8..])
     }
+}
+
+/// The whole number in two's-complement bytes, if it fits.
+pub(crate) fn units_of(bytes: &[u8]) -> Option<i128> {
+    let sign = *bytes.first()? as i8 >> 7;
+    let (padding, digits) = bytes.split_at(bytes.len().saturating_sub(16));
+    let units = digits
+        .iter()
+        .fold(i128::from(sign), |n, byte| n << 8 | i128::from(*byte));
+    (padding.iter().all(|byte| *byte as i8 == sign) && (units < 0) == (sign < 0)).then_some(units)
 }
 
 /// Reads a number as people type it: `2.5`, `2,5`, `1,250.00`, `1.250,00`, `1 250`.

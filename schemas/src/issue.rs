@@ -44,6 +44,13 @@ impl Issue {
         }
     }
 
+    /// A field was passed over whose name is close to one of ours.
+    pub(crate) fn unknown_field(path: &str, typed: &str, meant: &str) -> Self {
+        let typed = crate::spelling::quoted(typed);
+        let message = format!("the field {typed} was ignored; did you mean `{meant}`?");
+        Self::partial("unknown_field", path.trim_start_matches('.'), message)
+    }
+
     pub fn review(code: &'static str, path: impl Into<Text>, message: impl Into<Text>) -> Self {
         Self {
             status: Status::NeedsReview,

@@ -1,6 +1,7 @@
 //! What is on the wire: event types and their JSON and Avro codecs.
 
 mod address;
+pub mod avro;
 mod consignment;
 mod customs;
 mod date;

@@ -93,7 +93,7 @@ scalars! {
     bool, None, truth;
 }
 
-fn whole_number(text: &str) -> Result<u32, String> {
+pub(crate) fn whole_number(text: &str) -> Result<u32, String> {
     let number: Decimal = text.parse()?;
     let whole = number
         .is_integer()
@@ -102,7 +102,7 @@ fn whole_number(text: &str) -> Result<u32, String> {
     whole.ok_or_else(|| format!("{} is not a count", quoted(text)))
 }
 
-fn truth(text: &str) -> Result<bool, String> {
+pub(crate) fn truth(text: &str) -> Result<bool, String> {
     let is = |words: [&str; 3]| {
         words
             .iter()

@@ -35,12 +35,7 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded<'_>, Rejection> {
             text,
             issues,
         }),
-        Err(mut rejection) => {
-            rejection
-                .message
-                .extend(issues.iter().flat_map(|issue| ["; ", &issue.message]));
-            Err(rejection)
-        }
+        Err(rejection) => Err(rejection.noting(&issues)),
     }
 }
 

@@ -4,10 +4,10 @@ use std::cell::RefCell;
 
 use serde_json::Value;
 
-use crate::spelling::{is_near_miss, quoted};
+use crate::spelling::is_near_miss;
 use crate::{Issue, Text};
 
-/// Declares a struct with serde's own strict codecs, which Avro uses, and a forgiving JSON reader.
+/// Declares a struct with serde's own strict codecs, and forgiving readers of JSON and Avro.
 macro_rules! record {
     ($(#[$meta:meta])* pub struct $name:ident { $($(#[$doc:meta])* pub $field:ident: $kind:ty,)+ }) => {
         $(#[$meta])*
@@ -92,6 +92,20 @@ macro_rules! record {
                     from.deserialize_option(Fields)
                 }
             }
+
+            use $crate::avro::fill::{self, Cursor, Fault, Fill, Step};
+
+            #[allow(non_camel_case_types)]
+            enum Position { $($field,)+ }
+
+            impl Fill for $name {
+                fn fill_plain(&mut self, step: &Step, from: &mut Cursor<'_>) -> Result<bool, Fault> {
+                    fill::record(step, from, |position, step, from| match position {
+                        $(_ if position == Position::$field as usize => fill::field(&mut self.$field, step, from),)+
+                        _ => Err(fill::refusal(step)),
+                    })
+                }
+            }
         };
     };
 }
@@ -124,11 +138,7 @@ pub(super) fn take_near_misses(json: &str) -> Vec<Issue> {
     let tree = serde_json::from_str(json).unwrap_or(Value::Null);
     let issue = |(typed, meant): (Text, &str)| {
         let path = path_to(&tree, &typed, meant).unwrap_or_else(|| typed.to_string());
-        let message = format!(
-            "the field {} was ignored; did you mean `{meant}`?",
-            quoted(&typed)
-        );
-        Issue::partial("unknown_field", path.trim_start_matches('.'), message)
+        Issue::unknown_field(&path, &typed, meant)
     };
     misses.into_iter().map(issue).collect()
 }

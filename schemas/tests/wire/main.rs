@@ -1,0 +1,9 @@
+//! Holds the codecs to their schemas, to `apache-avro`, and to what senders really write.
+
+mod avro_damage;
+mod avro_evolution;
+mod avro_files;
+mod avro_schemas;
+mod consignments;
+mod json_properties;
+mod oracle;
