@@ -17,6 +17,8 @@ pub struct Address {
     pub country: Text,
     pub kind: AddressKind,
     pub changes: Vec<Change>,
+    /// For the destination only.
+    pub labels: Vec<Label>,
 }
 
 words! {
@@ -37,6 +39,32 @@ pub struct Change {
     pub field: Text,
     pub from: Option<Text>,
     pub to: Option<Text>,
+    pub reason: ChangeReason,
+}
+
+words! {
+    pub enum ChangeReason as "a reason for a change" {
+        /// The same value, as the post writes it.
+        Formatted = "formatted",
+        /// Found in the address lines.
+        Moved = "moved",
+        /// Missing, and known from the postcode or the town.
+        Filled = "filled",
+        /// A lost zero or a mistaken character, put right because the rest of the address agrees.
+        Repaired = "repaired",
+        /// Filler, such as `00000` or `n/a`.
+        Dropped = "dropped",
+    }
+}
+
+/// The street lines and town as one carrier's label takes them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Label {
+    pub carrier: Text,
+    pub lines: Vec<Text>,
+    pub city: Option<Text>,
+    /// False if the lines are too many or too long for the carrier. Nothing is ever cut.
+    pub fits: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -45,7 +73,9 @@ pub struct Location {
     pub lon: f64,
     pub precision: Precision,
     pub rural: Option<bool>,
-    pub zones: Vec<Text>,
+    /// On an island or in highlands that carriers commonly count as remote.
+    pub remote: bool,
+    pub zones: Vec<Zone>,
 }
 
 words! {
@@ -55,4 +85,11 @@ words! {
         District = "district",
         City = "city",
     }
+}
+
+/// An entry of a carrier's surcharge list that covers the postcode on the day of shipping.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Zone {
+    pub carrier: Text,
+    pub zone: Text,
 }
