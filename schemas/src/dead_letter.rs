@@ -73,6 +73,8 @@ pub mod header {
     pub const BOARD: &str = "waybill.board";
     /// `2/3` on the second of three records that hold one dead letter.
     pub const PART: &str = "waybill.part";
+    /// On parts that hold the original's key and headers too, since those alone were too large.
+    pub const PACKED: &str = "waybill.packed";
     /// Schema Registry's framing by header.
     pub const SCHEMA_ID: &str = "__value_schema_id";
 }

@@ -1,1 +1,23 @@
 //! Enriches parcel consignments from Kafka on a blackboard, exactly once.
+//!
+//! To add contributors of your own, write a binary that registers them and calls [`main`].
+//! `examples/own_contributor.rs` is one.
+
+mod cli;
+mod engine;
+mod explain;
+mod files;
+mod generate;
+mod kafka;
+mod runtime;
+mod settings;
+mod telemetry;
+
+pub use cli::main;
+pub use waybill_blackboard as blackboard;
+pub use waybill_consignment::facts;
+pub use waybill_schemas as schemas;
+
+/// Boards are filled on one thread and their buffers freed on another, which this allocator does well.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

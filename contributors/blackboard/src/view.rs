@@ -51,17 +51,12 @@ impl<'a> View<'a> {
             .map(move |claim| (self.board.value_of(claim), claim.confidence))
     }
 
-    /// The contested facts that have a value, in the order in which they got it.
-    pub fn settled_facts(self) -> impl Iterator<Item = (FactId, usize, Value<'a>)> {
-        let board = self.board;
-        let winners = board
-            .claims
-            .iter()
-            .enumerate()
-            .filter(|(id, claim)| claim.live && board.cell(claim.fact, claim.key)[0] == *id);
-        winners
-            .filter(|(_, claim)| !board.wiring.fact(claim.fact).is_set)
-            .map(|(_, claim)| (claim.fact, claim.key, board.value_of(claim)))
+    /// Each fact and key that has a claim.
+    pub fn known_keys(self) -> impl Iterator<Item = (FactId, usize)> {
+        let claims = self.board.claims.iter().enumerate();
+        let best = claims
+            .filter(move |(id, claim)| self.board.cell(claim.fact, claim.key).first() == Some(id));
+        best.map(|(_, claim)| (claim.fact, claim.key))
     }
 
     /// Whether any key of the fact has a claim.

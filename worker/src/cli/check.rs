@@ -1,0 +1,82 @@
+//! `waybill check`: finds at once what would stop the worker.
+
+use std::io::Write;
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::engine::{Codec, Engine, EngineOptions};
+use crate::explain::mermaid;
+use crate::kafka::{Cluster, Connection, ConnectionOptions, TopicOptions};
+use crate::settings::ConfigFile;
+
+/// Check the settings, rules and wiring, and the cluster too if brokers are given
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  waybill check --config waybill.toml
+  waybill check --brokers localhost:9092
+  waybill check --graph > wiring.mmd")]
+pub struct Check {
+    /// Print the contributors and facts as a Mermaid graph
+    #[arg(long)]
+    graph: bool,
+
+    #[command(flatten)]
+    connection: ConnectionOptions,
+
+    #[command(flatten)]
+    topics: TopicOptions,
+
+    #[command(flatten)]
+    engine: EngineOptions,
+}
+
+impl Check {
+    pub fn execute(self, file: &ConfigFile) -> Result<()> {
+        // Only `run` takes some of the settings, and their values must be checked as well.
+        crate::settings::from_file::<super::run::Run>(file)?;
+        let connection = Connection::new(&self.connection, file)?;
+        connection.check_properties()?;
+        let plan = Engine::new(&self.engine, file, Codec::Json)?
+            .plan
+            .load_full();
+        let mut out = super::results();
+        if self.graph {
+            write!(out, "{}", mermaid(&plan.wiring))?;
+            return Ok(out.flush()?);
+        }
+        let names: Vec<_> = plan
+            .wiring
+            .contributors()
+            .map(|contributor| &*contributor.name)
+            .collect();
+        writeln!(
+            out,
+            "ok: settings (configuration {}; data {})",
+            plan.versions.configuration, plan.versions.data
+        )?;
+        writeln!(
+            out,
+            "ok: {} contributors, in this order: {}",
+            names.len(),
+            names.join(", ")
+        )?;
+        out.flush()?;
+        if self.connection.brokers.is_some() {
+            Cluster::reach(&connection)?.prepare(&self.topics, None)?;
+            let TopicOptions {
+                input,
+                output,
+                dead_letter,
+                ..
+            } = &self.topics;
+            writeln!(
+                out,
+                "ok: {} has the topics {input}, {output} and {dead_letter}",
+                connection.brokers
+            )?;
+        }
+        Ok(out.flush()?)
+    }
+}

@@ -1,0 +1,124 @@
+//! The command line: one file for each command.
+
+mod check;
+mod demo;
+mod enrich;
+mod explain;
+mod generate;
+mod run;
+
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::settings::{self, ConfigFile};
+use crate::telemetry::LogOptions;
+
+/// For a wrong call or setting, and for whatever else stops a command.
+const FAILED: u8 = 2;
+
+const EXAMPLES: &str = "\
+Examples:
+  waybill demo
+  waybill generate 5 | waybill enrich
+  waybill generate 1 | waybill explain
+  waybill run --brokers localhost:9092 --create-topics
+
+Settings come from flags, then WAYBILL_* variables, then the --config file.";
+
+/// Enriches parcel consignments from Kafka on a blackboard, exactly once
+#[derive(Parser)]
+#[command(name = "waybill", version, after_help = EXAMPLES, max_term_width = 120)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// A TOML file of settings
+    #[arg(long, global = true, env = "WAYBILL_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    #[command(flatten)]
+    log: LogOptions,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Demo(demo::Demo),
+    Run(run::Run),
+    Enrich(enrich::Enrich),
+    Generate(generate::Generate),
+    Explain(explain::Explain),
+    Check(check::Check),
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  waybill completions bash > ~/.local/share/bash-completion/completions/waybill"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    fn execute(self, file: &ConfigFile) -> Result<ExitCode> {
+        match self {
+            Self::Enrich(command) => return command.execute(file),
+            Self::Demo(command) => command.execute()?,
+            Self::Run(command) => command.execute(file)?,
+            Self::Generate(command) => command.execute(file)?,
+            Self::Explain(command) => command.execute(file)?,
+            Self::Check(command) => command.execute(file)?,
+            Self::Completions { shell } => {
+                clap_complete::generate(shell, &mut Cli::command(), "waybill", &mut io::stdout())
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Runs the `waybill` command line, with every contributor that is linked into the program.
+pub fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().collect();
+    let file = match settings::config_path(&arguments)
+        .map_or_else(|| checked(ConfigFile::default()), |path| load_config(&path))
+    {
+        Ok(file) => file,
+        Err(error) => {
+            eprintln!(
+                "error: {}",
+                crate::explain::printable_lines(&format!("{error:#}"))
+            );
+            return FAILED.into();
+        }
+    };
+    let matches = settings::layered(Cli::command(), &file).get_matches_from(arguments);
+    let Cli { command, log, .. } =
+        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    log.install();
+    command.execute(&file).unwrap_or_else(|error| {
+        // A reader such as `head` has all that it wants.
+        if error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+        {
+            return ExitCode::SUCCESS;
+        }
+        log.report(&error);
+        FAILED.into()
+    })
+}
+
+fn load_config(path: &std::path::Path) -> Result<ConfigFile> {
+    checked(ConfigFile::load(path)?)
+}
+
+fn checked(file: ConfigFile) -> Result<ConfigFile> {
+    settings::check_names(&Cli::command(), &file).map(|()| file)
+}
+
+/// Standard output, for results. Unlike `println!`, it reports a closed pipe and does not flush each line.
+fn results() -> impl io::Write {
+    io::BufWriter::with_capacity(256 << 10, io::stdout().lock())
+}

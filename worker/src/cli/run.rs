@@ -1,0 +1,116 @@
+//! `waybill run`: the worker.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::engine::{Codec, Engine, EngineOptions};
+use crate::kafka::{
+    Cluster, Connection, ConnectionOptions, Shutdown, TopicOptions, Worker, WorkerOptions,
+};
+use crate::runtime;
+use crate::settings::ConfigFile;
+use crate::telemetry::{self, Hold};
+
+/// Under the 30 seconds that Kubernetes gives.
+const GRACE: Duration = Duration::from_secs(20);
+
+/// Run the worker: read consignments from Kafka, and publish events and dead letters
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  waybill run --brokers localhost:9092 --create-topics
+  waybill run --config waybill.toml --instance worker-0 --listen 0.0.0.0:9464
+  waybill run -X security.protocol=SASL_SSL -X sasl.mechanism=SCRAM-SHA-512 \\
+      -X sasl.username=waybill -X 'sasl.password=${file:/run/secrets/kafka}'")]
+pub struct Run {
+    #[command(flatten)]
+    connection: ConnectionOptions,
+
+    #[command(flatten)]
+    topics: TopicOptions,
+
+    /// Create the topics that are missing
+    #[arg(long, env = "WAYBILL_CREATE_TOPICS", value_parser = clap::builder::BoolishValueParser::new())]
+    create_topics: bool,
+
+    /// Partitions of an input topic that is created. The output gets as many as the input has
+    #[arg(long, env = "WAYBILL_PARTITIONS", value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(i32).range(1..))]
+    partitions: i32,
+
+    #[command(flatten)]
+    worker: WorkerOptions,
+
+    /// Where to serve /metrics, /healthz and /readyz, as HOST:PORT [default: nowhere]
+    #[arg(long, env = "WAYBILL_LISTEN", value_name = "ADDR")]
+    listen: Option<String>,
+
+    /// How long a thread may go without progress before /healthz fails
+    #[arg(long, env = "WAYBILL_STUCK_AFTER", value_name = "TIME", default_value = "30s", value_parser = humantime::parse_duration)]
+    stuck_after: Duration,
+
+    #[command(flatten)]
+    engine: EngineOptions,
+}
+
+impl Run {
+    pub fn execute(self, file: &ConfigFile) -> Result<()> {
+        let starting = Hold::new("starting");
+        let signals = Signals::catch()?;
+        let connection = Connection::new(&self.connection, file)?;
+        telemetry::install_metrics()?;
+        let engine = Engine::new(&self.engine, file, Codec::Json)?;
+        if let Some(address) = &self.listen {
+            telemetry::serve(address, self.stuck_after)?;
+        }
+        let limits = Cluster::reach(&connection)?
+            .prepare(&self.topics, self.create_topics.then_some(self.partitions))?;
+        signals.has_work.store(true, SeqCst);
+        let worker = Worker {
+            connection,
+            topics: self.topics,
+            options: self.worker,
+            shutdown: signals.shutdown,
+        };
+        worker.run(&engine, limits, starting)?;
+        tracing::info!("stopped");
+        Ok(())
+    }
+}
+
+/// Turns SIGTERM and SIGINT into a drain, with a deadline.
+struct Signals {
+    shutdown: Shutdown,
+    /// Until this is set there is nothing to drain.
+    has_work: Arc<AtomicBool>,
+}
+
+impl Signals {
+    fn catch() -> Result<Self> {
+        let _context = runtime::get().enter();
+        let (mut terminate, mut interrupt) = (
+            signal(SignalKind::terminate())?,
+            signal(SignalKind::interrupt())?,
+        );
+        let (shutdown, has_work) = (Shutdown::default(), Arc::new(AtomicBool::new(false)));
+        let this = Self {
+            shutdown: shutdown.clone(),
+            has_work: has_work.clone(),
+        };
+        runtime::get().spawn(async move {
+            tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+            shutdown.request();
+            if has_work.load(SeqCst) {
+                tracing::info!("draining");
+                drop(tokio::time::timeout(GRACE, interrupt.recv()).await);
+                tracing::warn!("stopping with work uncommitted; the next owner will redo it");
+            }
+            std::process::exit(0);
+        });
+        Ok(this)
+    }
+}

@@ -1,0 +1,229 @@
+//! Records that travel between threads together, with their bytes in a few shared buffers.
+
+use std::ops::Range;
+
+use waybill_blackboard::{Call, Reply};
+use waybill_schemas::{Rejection, Source, Status, Text, header};
+
+use super::{Desk, Job, Verdict, Wait, Woken};
+
+/// Small enough that a batch and its events stay in a core's cache.
+const FULL_RECORDS: usize = 128;
+const FULL_BYTES: usize = 128 << 10;
+
+type Span = Range<usize>;
+
+#[derive(Default)]
+pub struct Batch {
+    /// The topic and partition that the records came from, if they came from Kafka.
+    pub partition: Option<(Text, i32)>,
+    /// Whether that is the retry topic, the only one on which our own headers are believed.
+    pub is_retry: bool,
+    pub records: Vec<Record>,
+    bytes: Vec<u8>,
+    headers: Vec<(Span, Option<Span>)>,
+    events: Vec<u8>,
+}
+
+pub struct Record {
+    /// On its partition; for a file, its line.
+    pub offset: i64,
+    pub millis: i64,
+    pub state: State,
+    key: Option<Span>,
+    value: Option<Span>,
+    headers: Span,
+    replies: Vec<(Call, Reply)>,
+}
+
+pub enum State {
+    Waiting,
+    /// The event is [`Batch::event`].
+    Enriched(Status, Span),
+    Dead(Box<DeadLetter>),
+    Tombstone,
+}
+
+#[derive(Debug)]
+pub struct DeadLetter {
+    pub rejection: Rejection,
+    /// None where the record never reached a board.
+    pub board: Option<serde_json::Value>,
+}
+
+/// Where and when a record was first read, and how often it has been a dead letter since.
+pub struct Provenance {
+    pub source: Source,
+    pub millis: i64,
+    pub attempts: u32,
+}
+
+impl Batch {
+    pub fn push(&mut self, offset: i64, millis: i64, key: Option<&[u8]>, value: Option<&[u8]>) {
+        let state = if value.is_some() {
+            State::Waiting
+        } else {
+            State::Tombstone
+        };
+        let (key, value) = (
+            key.map(|key| self.store(key)),
+            value.map(|value| self.store(value)),
+        );
+        let headers = self.headers.len()..self.headers.len();
+        self.records.push(Record {
+            offset,
+            millis,
+            state,
+            key,
+            value,
+            headers,
+            replies: Vec::new(),
+        });
+    }
+
+    /// Adds a header to the record pushed last.
+    pub fn push_header(&mut self, name: &[u8], value: Option<&[u8]>) {
+        let header = (self.store(name), value.map(|value| self.store(value)));
+        self.headers.push(header);
+        self.records
+            .last_mut()
+            .expect("a record was pushed")
+            .headers
+            .end += 1;
+    }
+
+    fn store(&mut self, bytes: &[u8]) -> Span {
+        self.bytes.extend_from_slice(bytes);
+        self.bytes.len() - bytes.len()..self.bytes.len()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.records.len() >= FULL_RECORDS || self.bytes.len() >= FULL_BYTES
+    }
+
+    /// The size of the records as they came.
+    pub fn input_bytes(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// Empties the batch for reuse, keeping no more memory than a usual one needs.
+    pub fn clear(&mut self) {
+        self.records.clear();
+        self.headers.clear();
+        for (buffer, usual) in [
+            (&mut self.bytes, 2 * FULL_BYTES),
+            (&mut self.events, 8 * FULL_BYTES),
+        ] {
+            buffer.clear();
+            buffer.shrink_to(usual);
+        }
+    }
+
+    pub fn key(&self, record: &Record) -> Option<&[u8]> {
+        record.key.clone().map(|span| &self.bytes[span])
+    }
+
+    pub fn value(&self, record: &Record) -> Option<&[u8]> {
+        record.value.clone().map(|span| &self.bytes[span])
+    }
+
+    pub fn event(&self, span: &Span) -> &[u8] {
+        &self.events[span.clone()]
+    }
+
+    pub fn headers(
+        &self,
+        record: &Record,
+    ) -> impl DoubleEndedIterator<Item = (&[u8], Option<&[u8]>)> + Clone {
+        let bytes = |span: &Span| &self.bytes[span.clone()];
+        self.headers[record.headers.clone()]
+            .iter()
+            .map(move |(name, value)| (bytes(name), value.as_ref().map(bytes)))
+    }
+
+    /// The last header of this name.
+    pub fn header(&self, record: &Record, name: &str) -> Option<&[u8]> {
+        self.headers(record)
+            .rfind(|(found, _)| *found == name.as_bytes())?
+            .1
+    }
+
+    /// One of our own headers, on a record that we sent back through the retry topic.
+    pub fn own_header<T: std::str::FromStr>(&self, record: &Record, name: &str) -> Option<T> {
+        str::from_utf8(self.is_retry.then(|| self.header(record, name))??)
+            .ok()?
+            .parse()
+            .ok()
+    }
+
+    /// None for a record from a file.
+    pub fn provenance(&self, record: &Record) -> Option<Provenance> {
+        let (topic, partition) = self.partition.as_ref()?;
+        let first = || {
+            let topic = self.own_header(record, header::TOPIC)?;
+            Some(Source {
+                topic,
+                partition: self.own_header(record, header::PARTITION)?,
+                offset: self.own_header(record, header::OFFSET)?,
+            })
+        };
+        Some(Provenance {
+            source: first().unwrap_or_else(|| Source {
+                topic: topic.clone(),
+                partition: *partition,
+                offset: record.offset,
+            }),
+            millis: self
+                .own_header(record, header::TIMESTAMP)
+                .unwrap_or(record.millis),
+            attempts: self.own_header(record, header::ATTEMPTS).unwrap_or(0),
+        })
+    }
+
+    /// Enriches the records that are waiting, and returns the places of those that were parked.
+    pub(super) fn enrich(&mut self, desk: &mut Desk) -> Vec<(usize, Wait)> {
+        let mut events = std::mem::take(&mut self.events);
+        let mut parked = Vec::new();
+        desk.begin_batch();
+        for at in 0..self.records.len() {
+            let record = &self.records[at];
+            let (State::Waiting, Some(value)) = (&record.state, self.value(record)) else {
+                continue;
+            };
+            let provenance = self.provenance(record);
+            let job = Job {
+                value,
+                schema_header: self.header(record, header::SCHEMA_ID),
+                millis: provenance
+                    .as_ref()
+                    .map_or(record.millis, |first| first.millis),
+                source: provenance.as_ref().map(|first| &first.source),
+                supersedes: None,
+                replies: &record.replies,
+            };
+            let start = events.len();
+            match desk.enrich(&job, &mut events) {
+                Verdict::Enriched(status) => {
+                    self.records[at].state = State::Enriched(status, start..events.len())
+                }
+                Verdict::Dead(letter) => self.records[at].state = State::Dead(letter),
+                Verdict::Parked(wait) => parked.push((at, wait)),
+            }
+        }
+        desk.end_batch();
+        self.events = events;
+        parked
+    }
+
+    pub(super) fn wake(&mut self, at: usize, woken: Woken) {
+        match woken {
+            Ok(replies) => self.records[at].replies.extend(replies),
+            Err(rejection) => {
+                self.records[at].state = State::Dead(Box::new(DeadLetter {
+                    rejection,
+                    board: None,
+                }))
+            }
+        }
+    }
+}

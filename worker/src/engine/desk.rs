@@ -1,0 +1,177 @@
+//! One thread's place of work: it decodes a record, settles its board and writes the event.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use waybill_blackboard::{Board, Call, Halt, Reply};
+use waybill_schemas::{Date, Issue, Reason, Rejection, Source, Status};
+
+use super::decode::Input;
+use super::{DeadLetter, Engine, OnUnsettled, Plan, event};
+use crate::telemetry::BoardTally;
+
+/// One record to enrich.
+#[derive(Clone, Copy, Default)]
+pub struct Job<'a> {
+    pub value: &'a [u8],
+    /// Schema Registry's framing, where it came as a header.
+    pub schema_header: Option<&'a [u8]>,
+    /// The record's time, in milliseconds since 1970.
+    pub millis: i64,
+    pub source: Option<&'a Source>,
+    pub supersedes: Option<&'a Source>,
+    /// What providers have replied so far.
+    pub replies: &'a [(Call, Reply)],
+}
+
+pub enum Verdict {
+    /// The event has been appended to the output.
+    Enriched(Status),
+    Dead(Box<DeadLetter>),
+    /// The record needs something from the network first. Others go on meanwhile.
+    Parked(Wait),
+}
+
+/// It never ends while what it needs is down, which is what pauses consumption.
+pub type Wait = BoxFuture<'static, Woken>;
+
+/// Replies to add before the record is tried again, or why it never can be.
+pub type Woken = Result<Vec<(Call, Reply)>, Rejection>;
+
+impl From<Rejection> for Verdict {
+    fn from(rejection: Rejection) -> Self {
+        Self::Dead(Box::new(DeadLetter {
+            rejection,
+            board: None,
+        }))
+    }
+}
+
+pub struct Desk {
+    engine: Arc<Engine>,
+    plan: Arc<Plan>,
+    board: Board,
+    tally: Option<BoardTally>,
+}
+
+impl Desk {
+    pub fn new(engine: Arc<Engine>) -> Self {
+        let plan = engine.plan.load_full();
+        Self {
+            board: Board::new(plan.wiring.clone()),
+            tally: BoardTally::new(&plan.wiring),
+            plan,
+            engine,
+        }
+    }
+
+    /// Pins what the next batch will see.
+    pub fn begin_batch(&mut self) {
+        if !Arc::ptr_eq(&self.engine.plan.load(), &self.plan) {
+            *self = Self::new(self.engine.clone());
+        }
+    }
+
+    pub fn end_batch(&mut self) {
+        self.tally.as_mut().map(BoardTally::publish);
+    }
+
+    /// Whatever goes wrong costs this record alone.
+    pub fn enrich(&mut self, job: &Job<'_>, out: &mut Vec<u8>) -> Verdict {
+        let start = out.len();
+        let verdict =
+            catch_unwind(AssertUnwindSafe(|| self.try_enrich(job, out))).unwrap_or_else(|_| {
+                self.board = Board::new(self.plan.wiring.clone());
+                Err(Rejection::new(
+                    Reason::ContributorFailed,
+                    "reading or writing the record panicked; the log says where",
+                )
+                .into())
+            });
+        verdict
+            .inspect_err(|_| out.truncate(start))
+            .map_or_else(|verdict| verdict, Verdict::Enriched)
+    }
+
+    fn try_enrich(&mut self, job: &Job<'_>, out: &mut Vec<u8>) -> Result<Status, Verdict> {
+        let input = self.engine.codec.decode(job)?;
+        let text = input.text;
+        self.lay_out(input, job)?;
+        let unsettled = self.settle()?;
+        let event = event::of(&self.board, &self.plan, job, unsettled.as_ref());
+        let status = event.status;
+        self.engine.codec.encode(event, text, out)?;
+        Ok(status)
+    }
+
+    fn lay_out(&mut self, input: Input<'_>, job: &Job<'_>) -> Result<(), Rejection> {
+        let (board, slots) = (&mut self.board, &self.plan.slots);
+        let ship_date = input
+            .consignment
+            .ship_date
+            .or_else(|| Date::of_millis(job.millis));
+        let ship_date = ship_date.ok_or_else(|| {
+            Rejection::invalid("ship_date: missing, and the record's timestamp is no date")
+        })?;
+        board.clear();
+        board.give(slots.ship_date, ship_date);
+        board.give(slots.now, job.millis);
+        board.give(slots.consignment, input.consignment);
+        if !input.issues.is_empty() {
+            board.give_all(slots.issue, input.issues);
+        }
+        job.replies
+            .iter()
+            .for_each(|(call, reply)| board.reply(call.clone(), reply.clone()));
+        Ok(())
+    }
+
+    /// Gives an issue if the board is unsettled and is to be published even so.
+    fn settle(&mut self) -> Result<Option<Issue>, Verdict> {
+        let halt = match self.board.settle(self.engine.options.max_passes) {
+            Err(Halt::Waiting(calls)) => return Err(Verdict::Parked(self.call(calls))),
+            outcome => outcome.err(),
+        };
+        if let Some(tally) = &mut self.tally {
+            tally.count(&self.board);
+        }
+        let Some(halt) = halt else { return Ok(None) };
+        let reason = match halt {
+            Halt::Unsettled { .. } if self.engine.options.on_unsettled == OnUnsettled::Partial => {
+                return Ok(Some(Issue::partial("unsettled", "", halt.to_string())));
+            }
+            Halt::Unsettled { .. } => Reason::Unsettled,
+            Halt::Invalid { .. } => Reason::Invalid,
+            Halt::Failed { .. } | Halt::Waiting(_) => Reason::ContributorFailed,
+        };
+        let letter = DeadLetter {
+            rejection: Rejection::new(reason, halt.to_string()),
+            board: Some(self.board.snapshot()),
+        };
+        Err(Verdict::Dead(Box::new(letter)))
+    }
+
+    fn call(&self, calls: Vec<Call>) -> Wait {
+        let wiring = self.plan.wiring.clone();
+        Box::pin(futures_util::future::try_join_all(calls.into_iter().map(
+            move |call| {
+                let provider = wiring.provider(call.contributor);
+                async move {
+                    let missing = || {
+                        Rejection::new(
+                            Reason::ContributorFailed,
+                            "a contributor asked a question, but has no provider",
+                        )
+                    };
+                    let reply = provider
+                        .ok_or_else(missing)?
+                        .call(&call.question)
+                        .await
+                        .map(Into::into);
+                    Ok((call, reply))
+                }
+            },
+        )))
+    }
+}

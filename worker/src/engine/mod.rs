@@ -1,0 +1,42 @@
+//! Turns one record into an event or a dead letter, for every command alike.
+
+mod batch;
+mod decode;
+mod desk;
+mod event;
+mod options;
+mod plan;
+mod pool;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use arc_swap::ArcSwap;
+
+pub use batch::{Batch, DeadLetter, Provenance, Record, State};
+pub use decode::Codec;
+pub use desk::{Desk, Job, Verdict, Wait, Woken};
+pub use options::{EngineOptions, OnUnsettled};
+pub use plan::Plan;
+pub use pool::{Pool, Ticket};
+
+use crate::settings::ConfigFile;
+
+/// What all threads share.
+pub struct Engine {
+    /// A desk takes up a new plan between batches.
+    pub plan: ArcSwap<Plan>,
+    pub codec: Codec,
+    pub options: EngineOptions,
+}
+
+impl Engine {
+    pub fn new(options: &EngineOptions, file: &ConfigFile, codec: Codec) -> Result<Arc<Self>> {
+        let plan = ArcSwap::from_pointee(Plan::new(options, file)?);
+        Ok(Arc::new(Self {
+            plan,
+            codec,
+            options: options.clone(),
+        }))
+    }
+}

@@ -1,0 +1,58 @@
+//! The settings of every command that enriches.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "Enrichment")]
+pub struct EngineOptions {
+    /// The most passes that a board may take, counting the last, quiet one
+    #[arg(long, env = "WAYBILL_MAX_PASSES", value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    pub max_passes: u32,
+
+    /// What becomes of a board that has not settled by then
+    #[arg(
+        long,
+        env = "WAYBILL_ON_UNSETTLED",
+        value_enum,
+        ignore_case = true,
+        default_value = "dead-letter"
+    )]
+    pub on_unsettled: OnUnsettled,
+
+    /// Contributors to switch off, or `all`
+    #[arg(
+        long,
+        env = "WAYBILL_DISABLE",
+        value_name = "CONTRIBUTOR,…",
+        value_delimiter = ','
+    )]
+    pub disable: Vec<String>,
+
+    /// The folder of imported reference data
+    #[arg(long, env = "WAYBILL_DATA_DIR", value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+
+    /// Threads that enrich [default: one for each core]
+    #[arg(long, env = "WAYBILL_THREADS", value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+}
+
+impl EngineOptions {
+    pub fn threads(&self) -> usize {
+        self.threads
+            .or_else(|| std::thread::available_parallelism().ok())
+            .map_or(1, NonZeroUsize::get)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
+pub enum OnUnsettled {
+    /// A dead letter, with the board attached
+    #[value(alias = "dead_letter")]
+    DeadLetter,
+    /// An event with `settled: false`
+    Partial,
+}

@@ -1,0 +1,194 @@
+//! Builds the contributors from the settings and wires them together.
+
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde_json::{Map, Value};
+use waybill_blackboard::{
+    FactId, FactRef, Registration, Setup, Slot, Untyped, Wiring, WiringBuilder,
+};
+use waybill_consignment::facts;
+use waybill_schemas::spelling::did_you_mean;
+use waybill_schemas::{Text, Versions};
+
+use super::EngineOptions;
+use crate::settings::{ConfigFile, with_suggestion};
+
+/// One configuration, ready to run.
+pub struct Plan {
+    pub wiring: Arc<Wiring>,
+    pub slots: Slots,
+    pub versions: Versions,
+    /// In order, the facts that have no field of their own in the event, and so go under `facts`.
+    pub extra_facts: Vec<FactId>,
+}
+
+macro_rules! slots {
+    ($($how:ident $field:ident: $fact:ident,)+) => {
+        /// The built-in facts.
+        pub struct Slots { $(pub $field: Slot<facts::$fact>,)+ }
+
+        impl Slots {
+            fn declare(builder: WiringBuilder) -> WiringBuilder {
+                builder $(.$how::<facts::$fact>())+
+            }
+
+            fn find(wiring: &Wiring) -> Self {
+                Self { $($field: wiring.slot().expect("it was declared"),)+ }
+            }
+
+            fn holds(&self, fact: FactId) -> bool {
+                [$(self.$field.id),+].contains(&fact)
+            }
+        }
+    };
+}
+
+slots! {
+    given consignment: Consignment,
+    given ship_date: ShipDate,
+    given now: Now,
+    given issue: Issue,
+    known address: Address,
+    known location: Location,
+    known border: Border,
+    known declaration: Declaration,
+    known commodity_code: CommodityCode,
+    known goods_kind: GoodsKind,
+    known weight: ChargeableWeight,
+    known goods_value: GoodsValue,
+    known address_doubt: AddressDoubt,
+    known risk: Risk,
+    known fraud_signal: FraudSignal,
+    known signature: Signature,
+    known effect: Effect,
+}
+
+impl Plan {
+    pub fn new(options: &EngineOptions, file: &ConfigFile) -> Result<Self> {
+        let mut setup = Setup::default();
+        (setup.base_dir, setup.data_dir) = (file.base_dir().into(), options.data_dir.clone());
+        let contributors = build_contributors(options, file, &mut setup)?;
+        let wiring = Slots::declare(Wiring::builder())
+            .with_all(contributors)
+            .build()?;
+        let data: Vec<_> = setup
+            .data_versions
+            .iter()
+            .map(|(name, version)| format!("{name}={version}"))
+            .collect();
+        let versions = Versions {
+            worker: Text::const_new(env!("CARGO_PKG_VERSION")),
+            configuration: digest(options, file, &setup, &wiring)?,
+            data: data.join(" ").into(),
+            rules: None,
+        };
+        Ok(Self::of(wiring, versions))
+    }
+
+    fn of(wiring: Arc<Wiring>, versions: Versions) -> Self {
+        let slots = Slots::find(&wiring);
+        let written: BTreeSet<_> = wiring
+            .contributors()
+            .flat_map(|one| &one.writes)
+            .map(FactRef::name)
+            .collect();
+        let extra = wiring
+            .facts()
+            .filter(|(id, spec)| written.contains(&*spec.name) && !slots.holds(*id));
+        Self {
+            extra_facts: extra.map(|(id, _)| id).collect(),
+            slots,
+            versions,
+            wiring,
+        }
+    }
+}
+
+fn build_contributors(
+    options: &EngineOptions,
+    file: &ConfigFile,
+    setup: &mut Setup,
+) -> Result<Vec<Arc<dyn Untyped>>> {
+    let registered = Registration::all();
+    let names: Vec<_> = registered
+        .iter()
+        .map(|registration| registration.name)
+        .collect();
+    let disabled: Vec<_> = options
+        .disable
+        .iter()
+        .map(|name| name.trim())
+        .filter(|name| !name.is_empty())
+        .collect();
+    let mut named = disabled
+        .iter()
+        .copied()
+        .filter(|name| *name != "all")
+        .chain(file.contributors.keys().map(String::as_str));
+    if let Some(unknown) = named.find(|name| !names.contains(name)) {
+        bail!(
+            "there is no contributor {unknown:?}{} The contributors are {}",
+            suggestion(unknown, &names),
+            names.join(", ")
+        );
+    }
+    let mut built = Vec::new();
+    for Registration { name, build, .. } in registered {
+        let table = || format!("[contributors.{name}]");
+        let (enabled, settings) = split_switch(file.contributors.get(*name)).with_context(table)?;
+        if enabled && !disabled.contains(name) && !disabled.contains(&"all") {
+            built.extend(
+                build(settings, setup)
+                    .map_err(|error| anyhow!(with_suggestion(error.to_string())))
+                    .with_context(table)?,
+            );
+        }
+    }
+    Ok(built)
+}
+
+fn suggestion(unknown: &str, names: &[&str]) -> String {
+    Some(did_you_mean(unknown, names.iter().copied()))
+        .filter(|text| !text.is_empty())
+        .unwrap_or_else(|| ".".into())
+}
+
+/// Takes `enabled`, which every contributor has, from the rest of its table.
+fn split_switch(table: Option<&Value>) -> Result<(bool, Value)> {
+    let mut table = table
+        .map_or(Some(Map::new()), |table| table.as_object().cloned())
+        .context("this must be a table")?;
+    let enabled = table
+        .remove("enabled")
+        .map_or(Some(true), |switch| switch.as_bool())
+        .context("`enabled` is true or false")?;
+    Ok((enabled, table.into()))
+}
+
+/// Sums up all that the user set which can change a decision.
+fn digest(
+    options: &EngineOptions,
+    file: &ConfigFile,
+    setup: &Setup,
+    wiring: &Wiring,
+) -> Result<Text> {
+    let mut hasher = DefaultHasher::new();
+    (
+        options.max_passes,
+        options.on_unsettled as u8,
+        &file.contributors,
+    )
+        .hash(&mut hasher);
+    wiring
+        .contributors()
+        .for_each(|contributor| contributor.name.hash(&mut hasher));
+    for path in &setup.files {
+        std::fs::read(path)
+            .with_context(|| path.display().to_string())?
+            .hash(&mut hasher);
+    }
+    Ok(format!("{:012x}", hasher.finish() >> 16).into())
+}

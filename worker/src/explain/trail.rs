@@ -1,0 +1,110 @@
+//! Tells a trail pass by pass: each contribution, and what it displaced.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::summary::{list, plain, summary};
+
+/// Facts that are the union of their claims, so that no claim displaces another.
+const SETS: [&str; 4] = ["issue", "effect", "fraud_signal", "address_doubt"];
+
+/// One contribution, with its value found.
+pub struct Step {
+    pub pass: u64,
+    pub contributor: String,
+    pub fact: String,
+    /// The fact with its key.
+    pub name: String,
+    pub confidence: u64,
+    pub outcome: String,
+    pub value: Option<String>,
+    /// Whether this claim is the one that readers saw last.
+    pub stands: bool,
+    pub against: Option<String>,
+}
+
+/// `outcome` is an event or a dead letter's board.
+pub fn steps(outcome: &Value) -> Vec<Step> {
+    let mut steps: Vec<Step> = Vec::new();
+    let mut holders: HashMap<String, usize> = HashMap::new();
+    for entry in list(&outcome["trail"]) {
+        let mut step = read(entry, outcome);
+        let is_set = SETS.contains(&&*step.fact) || entry["value"].is_array();
+        let contest = if is_set {
+            format!("{} {}", step.name, step.contributor)
+        } else {
+            step.name.clone()
+        };
+        let holder = holders.get(&contest).copied();
+        let rival = holder
+            .map(|at| &steps[at])
+            .filter(|holder| holder.contributor != step.contributor);
+        let verb = if step.outcome == "rejected" {
+            "loses to"
+        } else {
+            "displaces"
+        };
+        step.against = rival
+            .filter(|_| step.outcome != "withdrawn")
+            .map(|rival| format!("{verb} {} at {}", rival.contributor, rival.confidence));
+        let lands = matches!(&*step.outcome, "accepted" | "revised");
+        if let Some(at) = holder.filter(|_| lands || rival.is_none()) {
+            steps[at].stands = false;
+            holders.remove(&contest);
+        }
+        if lands {
+            step.stands = true;
+            holders.insert(contest, steps.len());
+        }
+        steps.push(step);
+    }
+    steps
+}
+
+fn read(entry: &Value, outcome: &Value) -> Step {
+    let (fact, key) = (plain(&entry["fact"]), entry["key"].as_str());
+    let name = key.map_or_else(
+        || fact.clone(),
+        |_| format!("{fact}[{}]", plain(&entry["key"])),
+    );
+    let says = plain(&entry["outcome"]);
+    let value = match &entry["value"] {
+        _ if says == "withdrawn" || says == "failed" => None,
+        Value::Null => standing_value(outcome, &fact, key, &name),
+        kept => Some(kept),
+    };
+    Step {
+        pass: entry["pass"].as_u64().unwrap_or(0),
+        contributor: plain(&entry["contributor"]),
+        confidence: entry["confidence"].as_u64().unwrap_or(0),
+        value: value.map(|value| summary(&fact, value)),
+        outcome: says,
+        stands: false,
+        against: None,
+        fact,
+        name,
+    }
+}
+
+/// The trail leaves out the value of a claim that stands, since the event or the board holds it.
+fn standing_value<'a>(
+    outcome: &'a Value,
+    fact: &str,
+    key: Option<&str>,
+    name: &str,
+) -> Option<&'a Value> {
+    if outcome.get("revision").is_some() {
+        return outcome["facts"][name].get("value");
+    }
+    let path = match (fact, key) {
+        ("address" | "location", Some("from")) => format!("/origin/{fact}"),
+        ("address" | "location" | "risk" | "signature", _) => format!("/{fact}"),
+        ("border" | "declaration", _) => "/customs".into(),
+        ("commodity_code", Some(item)) => format!("/customs/items/{item}"),
+        ("weight", Some(service)) => format!("/weights/{service}"),
+        ("fraud_signal", _) => "/fraud/signals".into(),
+        _ => return outcome["facts"].get(name),
+    };
+    outcome.pointer(&path)
+}

@@ -1,0 +1,135 @@
+//! Reads records from a file or standard input, and enriches them in order on every core.
+
+mod split;
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread;
+
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::{Value, json};
+use waybill_schemas::json::id_of;
+
+use crate::engine::{Batch, DeadLetter, Engine, Pool};
+
+/// Enough to keep a provider's calls overlapping; about 30 MB of records and events.
+const BATCHES_IN_FLIGHT: usize = 48;
+
+pub struct Input {
+    name: String,
+    reader: Box<dyn Read + Send>,
+    length: Option<u64>,
+}
+
+impl Input {
+    /// Standard input, for no path or `-`.
+    pub fn open(path: Option<&PathBuf>) -> Result<Self> {
+        let Some(path) = path.filter(|path| *path != Path::new("-")) else {
+            return Ok(Self {
+                name: "standard input".into(),
+                reader: Box::new(io::stdin()),
+                length: None,
+            });
+        };
+        let name = path.display().to_string();
+        let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
+        Ok(Self {
+            name,
+            length: file
+                .metadata()
+                .ok()
+                .filter(|about| about.is_file())
+                .map(|about| about.len()),
+            reader: Box::new(file),
+        })
+    }
+
+    /// Shows how much has been read, if standard error is a terminal.
+    pub fn with_progress(self) -> Self {
+        let template = match self.length {
+            Some(_) => "{wide_bar} {percent}% {binary_bytes_per_sec}, {eta} left",
+            None => "{spinner} {binary_bytes} read",
+        };
+        let bar = self
+            .length
+            .map_or_else(ProgressBar::new_spinner, ProgressBar::new);
+        let bar = bar.with_style(
+            ProgressStyle::with_template(template).expect("the template is well formed"),
+        );
+        Self {
+            reader: Box::new(
+                bar.with_finish(indicatif::ProgressFinish::AndClear)
+                    .wrap_read(self.reader),
+            ),
+            ..self
+        }
+    }
+
+    /// Hands over the records in batches, each as soon as reading more might mean waiting.
+    /// `take` says whether to go on.
+    pub fn read(self, take: impl FnMut(Batch) -> bool) -> Result<()> {
+        let text = encoding_rs_io::DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(self.reader);
+        read_json(BufReader::with_capacity(256 << 10, text), take)
+            .with_context(|| format!("cannot read {}", self.name))
+    }
+
+    /// Gives `take` each finished batch, in order.
+    pub fn enrich(
+        self,
+        engine: &Arc<Engine>,
+        mut take: impl FnMut(&Batch) -> Result<()>,
+    ) -> Result<()> {
+        let pool = Pool::new(engine)?;
+        let (send, tickets) =
+            crossbeam_channel::bounded(BATCHES_IN_FLIGHT.max(4 * engine.options.threads()));
+        // Not scoped: if `take` fails, the reader may be waiting on a pipe that never closes.
+        let reader =
+            thread::spawn(move || self.read(|batch| send.send(pool.submit(batch)).is_ok()));
+        for ticket in tickets {
+            take(
+                &ticket
+                    .blocking_recv()
+                    .context("an enriching thread stopped")?,
+            )?;
+        }
+        reader.join().ok().context("the reading thread stopped")?
+    }
+}
+
+fn read_json(mut text: impl BufRead, mut take: impl FnMut(Batch) -> bool) -> io::Result<()> {
+    let mut splitter = split::Splitter::default();
+    let (mut batch, mut wanted, mut at_end) = (Batch::default(), true, false);
+    while wanted && !at_end {
+        let chunk = text.fill_buf()?;
+        let (millis, length) = (jiff::Timestamp::now().as_millisecond(), chunk.len());
+        let mut push = |line: u64, record: &[u8]| {
+            batch.push(line as i64, millis, None, Some(record));
+            if batch.is_full() {
+                wanted &= take(std::mem::take(&mut batch));
+            }
+        };
+        at_end = chunk.is_empty();
+        if at_end {
+            splitter.finish(&mut push)
+        } else {
+            splitter.feed(chunk, &mut push)
+        }
+        text.consume(length);
+        if !batch.records.is_empty() {
+            wanted &= take(std::mem::take(&mut batch));
+        }
+    }
+    Ok(())
+}
+
+/// A dead letter as `enrich` prints it.
+pub fn dead_letter_line(letter: &DeadLetter, record: &[u8], line: i64) -> Value {
+    let (reason, message) = (letter.rejection.reason, &letter.rejection.message);
+    json!({"status": "dead_letter", "id": id_of(record), "line": line, "reason": reason, "message": message, "board": letter.board})
+}

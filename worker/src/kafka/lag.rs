@@ -1,0 +1,80 @@
+//! Asks the broker how far behind each owned partition is. librdkafka's own figure is wrong under
+//! transactions, and freezes while we are paused.
+
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
+
+use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::error::KafkaResult;
+use rdkafka::{Offset, TopicPartitionList};
+
+use super::client::create;
+use super::{Connection, Quiet};
+use crate::telemetry::set_lag;
+
+const EVERY: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(3);
+
+/// Watches for as long as it is held.
+pub struct LagWatch(Arc<Mutex<TopicPartitionList>>);
+
+impl LagWatch {
+    pub fn start(connection: &Connection, group: &str) -> anyhow::Result<Self> {
+        // It never joins the group. Reading uncommitted, it need not wait for open transactions.
+        let mut config = connection.consumer(group);
+        config
+            .set("isolation.level", "read_uncommitted")
+            .remove("group.instance.id");
+        let client = create(&config, Quiet::default())?;
+        let owned = Arc::new(Mutex::new(TopicPartitionList::new()));
+        let watched = Arc::downgrade(&owned);
+        std::thread::Builder::new()
+            .name("lag".into())
+            .spawn(move || watch(&client, &watched))?;
+        Ok(Self(owned))
+    }
+
+    pub fn follow(&self, owned: TopicPartitionList) {
+        *self.0.lock().unwrap() = owned;
+    }
+}
+
+fn watch(client: &BaseConsumer<Quiet>, owned: &Weak<Mutex<TopicPartitionList>>) {
+    while let Some(partitions) = owned.upgrade().map(|owned| owned.lock().unwrap().clone()) {
+        // While the broker does not answer, no figure is more honest than an old one.
+        set_lag(if partitions.count() == 0 {
+            Vec::new()
+        } else {
+            measure(client, &partitions).unwrap_or_default()
+        });
+        while client.poll(Duration::ZERO).is_some() {}
+        std::thread::sleep(EVERY);
+    }
+}
+
+fn measure(
+    client: &BaseConsumer<Quiet>,
+    partitions: &TopicPartitionList,
+) -> KafkaResult<Vec<(String, i32, i64)>> {
+    let edge = |which| {
+        let mut list = partitions.clone();
+        list.set_all_offsets(which)?;
+        client.offsets_for_times(list, TIMEOUT)
+    };
+    let committed = client.committed_offsets(partitions.clone(), TIMEOUT)?;
+    let (starts, ends) = (edge(Offset::Beginning)?, edge(Offset::End)?);
+    let lag = ends.elements().into_iter().filter_map(|end| {
+        let offset_in = |list: &TopicPartitionList| {
+            list.find_partition(end.topic(), end.partition())?
+                .offset()
+                .to_raw()
+                .filter(|offset| *offset >= 0)
+        };
+        Some((
+            end.topic().to_owned(),
+            end.partition(),
+            (offset_in(&ends)? - offset_in(&committed).max(offset_in(&starts))?).max(0),
+        ))
+    });
+    Ok(lag.collect())
+}

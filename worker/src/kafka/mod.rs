@@ -1,0 +1,117 @@
+//! The worker: a member of a consumer group that commits events, dead letters and offsets together.
+//!
+//! One thread owns the consumer and the producer. It hands batches to the pool, publishes each
+//! partition's finished prefix in order, and commits. Rebalance callbacks run on that thread too,
+//! so nothing else ever touches a transaction.
+
+mod client;
+mod cluster;
+mod counts;
+mod dead_letter;
+mod flow;
+mod lag;
+mod lanes;
+mod loader;
+mod native;
+mod options;
+mod publisher;
+mod session;
+mod storm;
+mod transaction;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+
+pub use client::{Connection, Quiet, create};
+pub use cluster::{Cluster, Limits};
+pub use loader::Loader;
+pub use options::{ConnectionOptions, TopicOptions, WorkerOptions};
+pub use transaction::{Fault, Transactor};
+
+use crate::engine::{Engine, Pool};
+use crate::telemetry::{Hold, Pulse};
+
+/// Fresh starts in quick succession after which the worker gives up, and leaves it to its supervisor.
+const MOST_RESTARTS: u32 = 10;
+/// A session that lasted this long was healthy.
+const HEALTHY: Duration = Duration::from_secs(60);
+
+/// Asks the worker to finish what it holds and return.
+#[derive(Clone, Default)]
+pub struct Shutdown(Arc<AtomicBool>);
+
+impl Shutdown {
+    pub fn request(&self) {
+        self.0.store(true, Relaxed);
+    }
+
+    pub fn is_requested(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+}
+
+pub struct Worker {
+    pub connection: Connection,
+    pub topics: TopicOptions,
+    pub options: WorkerOptions,
+    pub shutdown: Shutdown,
+}
+
+impl Worker {
+    /// Runs until shut down. After a fatal error it starts afresh, with new clients and the broker's offsets.
+    /// `not_ready` is held until the worker has joined its group.
+    pub fn run(self, engine: &Arc<Engine>, mut limits: Limits, mut not_ready: Hold) -> Result<()> {
+        let (worker, pool, pulse) = (
+            Arc::new(self),
+            Arc::new(Pool::new(engine)?),
+            Pulse::new("the Kafka loop"),
+        );
+        let instance = worker
+            .options
+            .instance
+            .clone()
+            .unwrap_or_else(|| format!("{:016x}", fastrand::u64(..)));
+        let mut restarts = 0;
+        loop {
+            let started = Instant::now();
+            let cause = match session::run(&worker, &instance, &pool, &pulse, limits, not_ready) {
+                Ok(()) => return Ok(()),
+                Err(Fault::Stop(error)) => return Err(error),
+                Err(Fault::TooLarge) => {
+                    limits = Cluster::reach(&worker.connection)
+                        .map_or(limits, |cluster| limits.lowered(&cluster, &worker.topics));
+                    "the broker refused a record as too large".into()
+                }
+                Err(Fault::Abort(cause) | Fault::Restart(cause)) => cause,
+            };
+            not_ready = Hold::new("starting afresh");
+            if worker.shutdown.is_requested() {
+                tracing::warn!(
+                    cause,
+                    "stopping with work uncommitted; the next owner will redo it"
+                );
+                return Ok(());
+            }
+            restarts = if started.elapsed() > HEALTHY {
+                1
+            } else {
+                restarts + 1
+            };
+            if restarts > MOST_RESTARTS {
+                return Err(anyhow!(
+                    "gave up after {MOST_RESTARTS} fresh starts: {cause}"
+                ));
+            }
+            tracing::warn!(
+                cause,
+                restarts,
+                "starting afresh from the committed offsets"
+            );
+            pulse.rest();
+            std::thread::sleep(Duration::from_millis(100 << restarts.min(6)));
+        }
+    }
+}

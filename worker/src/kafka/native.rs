@@ -1,0 +1,151 @@
+//! The few calls that we make straight to librdkafka. The `rdkafka` crate panics on a header name
+//! that is not UTF-8, looks a topic up by name for every record, and flushes in steps of 100 ms.
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, CString};
+use std::ptr;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use rdkafka::bindings as c;
+use rdkafka::error::RDKafkaErrorCode;
+use rdkafka::message::BorrowedMessage;
+use rdkafka::producer::{Producer, ThreadedProducer};
+use rdkafka::types::RDKafkaRespErr;
+
+use super::Quiet;
+
+pub type Header<'a> = (&'a [u8], Option<&'a [u8]>);
+
+/// A message's headers, whatever bytes their names hold.
+pub fn headers<'a>(message: &'a BorrowedMessage<'_>) -> impl Iterator<Item = Header<'a>> {
+    let mut list = ptr::null_mut();
+    // SAFETY: the message is alive, and the list, if there is one, belongs to it.
+    let found = unsafe { c::rd_kafka_message_headers(message.ptr(), &mut list) }
+        == RDKafkaRespErr::RD_KAFKA_RESP_ERR_NO_ERROR;
+    (0..).take_while(move |_| found).map_while(move |index| {
+        let (mut name, mut value, mut length) = (ptr::null(), ptr::null(), 0);
+        // SAFETY: on success the name is a C string and the value is null or `length` bytes, and
+        // both live as long as the message.
+        unsafe {
+            let code = c::rd_kafka_header_get_all(list, index, &mut name, &mut value, &mut length);
+            (code == RDKafkaRespErr::RD_KAFKA_RESP_ERR_NO_ERROR).then(|| {
+                (
+                    CStr::from_ptr(name).to_bytes(),
+                    (!value.is_null()).then(|| std::slice::from_raw_parts(value.cast(), length)),
+                )
+            })
+        }
+    })
+}
+
+/// Waits until every record is delivered or has failed.
+pub fn flush(
+    producer: &ThreadedProducer<Quiet>,
+    timeout: Duration,
+) -> Result<(), RDKafkaErrorCode> {
+    // SAFETY: the producer is alive, and its own thread serves the delivery reports.
+    outcome(unsafe {
+        c::rd_kafka_flush(producer.client().native_ptr(), timeout.as_millis() as i32)
+    })
+}
+
+fn outcome(code: RDKafkaRespErr) -> Result<(), RDKafkaErrorCode> {
+    if code == RDKafkaRespErr::RD_KAFKA_RESP_ERR_NO_ERROR {
+        Ok(())
+    } else {
+        Err(code.into())
+    }
+}
+
+/// One record to produce. With no partition, the key decides.
+#[derive(Clone, Copy)]
+pub struct Outgoing<'a, Headers> {
+    pub partition: Option<i32>,
+    pub key: Option<&'a [u8]>,
+    pub value: Option<&'a [u8]>,
+    pub headers: Headers,
+}
+
+/// A producer's handle on one topic.
+pub struct Topic {
+    handle: *mut c::rd_kafka_topic_t,
+    producer: ThreadedProducer<Quiet>,
+}
+
+// SAFETY: librdkafka's topic handles can be used from any thread.
+unsafe impl Send for Topic {}
+
+impl Topic {
+    pub fn new(producer: &ThreadedProducer<Quiet>, name: &str) -> Result<Self> {
+        let c_name = CString::new(name)?;
+        // SAFETY: the producer is alive and the name is a C string, which is copied.
+        let handle = unsafe {
+            c::rd_kafka_topic_new(
+                producer.client().native_ptr(),
+                c_name.as_ptr(),
+                ptr::null_mut(),
+            )
+        };
+        (!handle.is_null())
+            .then(|| Self {
+                handle,
+                producer: producer.clone(),
+            })
+            .with_context(|| format!("{name:?} is no topic name"))
+    }
+
+    /// Queues a copy of the record, or fails at once.
+    pub fn send<'a>(
+        &self,
+        record: Outgoing<'_, impl Iterator<Item = Header<'a>>>,
+    ) -> Result<(), RDKafkaErrorCode> {
+        use c::rd_kafka_vtype_t::*;
+
+        let parts = |bytes: Option<&[u8]>| {
+            bytes.map_or((ptr::null(), 0), |bytes| (bytes.as_ptr(), bytes.len()))
+        };
+        let ((key, key_length), (value, value_length)) = (parts(record.key), parts(record.value));
+        let mut list: *mut c::rd_kafka_headers_t = ptr::null_mut();
+        // SAFETY: each pointer comes with its length and is copied from before the call returns. Each
+        // tag is followed by the types that rdkafka.h gives it. The list is ours only if the call fails.
+        unsafe {
+            for (name, value) in record.headers {
+                if list.is_null() {
+                    list = c::rd_kafka_headers_new(4);
+                }
+                let (value, length) = parts(value);
+                c::rd_kafka_header_add(
+                    list,
+                    name.as_ptr().cast(),
+                    name.len() as isize,
+                    value.cast(),
+                    length as isize,
+                );
+            }
+            #[rustfmt::skip]
+            let code = c::rd_kafka_producev(
+                self.producer.client().native_ptr(),
+                RD_KAFKA_VTYPE_RKT, self.handle,
+                RD_KAFKA_VTYPE_PARTITION, record.partition.unwrap_or(-1),
+                RD_KAFKA_VTYPE_MSGFLAGS, c::RD_KAFKA_MSG_F_COPY,
+                RD_KAFKA_VTYPE_KEY, key, key_length,
+                RD_KAFKA_VTYPE_VALUE, value, value_length,
+                RD_KAFKA_VTYPE_HEADERS, list,
+                RD_KAFKA_VTYPE_END,
+            );
+            outcome(code).inspect_err(|_| {
+                if !list.is_null() {
+                    c::rd_kafka_headers_destroy(list);
+                }
+            })
+        }
+    }
+}
+
+impl Drop for Topic {
+    fn drop(&mut self) {
+        // SAFETY: we hold one reference to the handle, and its producer outlives this call.
+        unsafe { c::rd_kafka_topic_destroy(self.handle) }
+    }
+}

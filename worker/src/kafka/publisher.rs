@@ -1,0 +1,177 @@
+//! Sends each finished record to the output or the dead-letter topic.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use tracing::{Level, Span};
+use waybill_schemas::{Reason, Rejection, header};
+
+use super::counts::Counts;
+use super::dead_letter::{self, Original};
+use super::native::{Header, Outgoing, Topic};
+use super::storm::StormBreaker;
+use super::transaction::{Fault, Transactor};
+use super::{Limits, Worker};
+use crate::engine::{Batch, Record, State};
+use crate::telemetry::Throttle;
+
+/// These describe the input's bytes, and would mislead a reader of the event's.
+const ABOUT_THE_BYTES: [&str; 12] = [
+    header::SCHEMA_ID,
+    "content-type",
+    "contentType",
+    "content-length",
+    "content-encoding",
+    "ce_dataschema",
+    "ce_datacontenttype",
+    "__TypeId__",
+    "__ContentTypeId__",
+    "apicurio.value.globalId",
+    "apicurio.value.contentId",
+    "apicurio.value.encoding",
+];
+
+pub struct Publisher {
+    output: Topic,
+    dead_letters: Topic,
+    limits: Limits,
+    storm: StormBreaker,
+    pub transactor: Transactor,
+    pub counts: Counts,
+}
+
+impl Publisher {
+    pub fn new(worker: &Worker, transactor: Transactor, limits: Limits) -> anyhow::Result<Self> {
+        Ok(Self {
+            output: transactor.topic(&worker.topics.output)?,
+            dead_letters: transactor.topic(&worker.topics.dead_letter)?,
+            limits,
+            storm: StormBreaker::new(worker.options.storm_after),
+            transactor,
+            counts: Counts::new(),
+        })
+    }
+
+    /// False if the storm breaker holds the record back for now.
+    pub fn publish(&mut self, batch: &Batch, record: &Record) -> Result<bool, Fault> {
+        let (status, value) = match &record.state {
+            State::Enriched(status, span) => (Some(*status), Some(batch.event(span))),
+            State::Tombstone => (None, None),
+            State::Dead(letter) => {
+                return self.dead_letter(batch, record, &letter.rejection, letter.board.as_ref());
+            }
+            State::Waiting => unreachable!("the pool returns only finished batches"),
+        };
+        let is_about_the_bytes = |name: &[u8]| {
+            ABOUT_THE_BYTES
+                .iter()
+                .any(|known| name.eq_ignore_ascii_case(known.as_bytes()))
+        };
+        let headers = theirs(batch, record).filter(|(name, _)| !is_about_the_bytes(name));
+        let (key, limit) = (batch.key(record), self.limits.event_bytes);
+        let size = dead_letter::size(key, value.unwrap_or_default(), headers.clone());
+        if size > limit {
+            let message = format!(
+                "the event takes {size} bytes, and the output topic's max.message.bytes allows {limit}"
+            );
+            return self.dead_letter(
+                batch,
+                record,
+                &Rejection::new(Reason::Oversize, message),
+                None,
+            );
+        }
+        self.transactor.send(
+            &self.output,
+            Outgoing {
+                partition: None,
+                key,
+                value,
+                headers,
+            },
+        )?;
+        let Some(status) = status else {
+            self.counts.tombstone(record.millis);
+            return Ok(true);
+        };
+        self.counts.event(status, record.millis);
+        self.storm.succeeded();
+        if tracing::enabled!(Level::DEBUG) {
+            span(batch, record).in_scope(|| tracing::debug!(%status, "enriched"));
+        }
+        Ok(true)
+    }
+
+    fn dead_letter(
+        &mut self,
+        batch: &Batch,
+        record: &Record,
+        rejection: &Rejection,
+        board: Option<&Value>,
+    ) -> Result<bool, Fault> {
+        static THROTTLE: Throttle = Throttle::new(20, Duration::from_secs(1));
+        if !self.storm.admits_dead_letter() {
+            return Ok(false);
+        }
+        let provenance = batch.provenance(record).expect("the batch came from Kafka");
+        let original = Original {
+            key: batch.key(record),
+            value: batch.value(record).unwrap_or_default(),
+            headers: theirs(batch, record).collect(),
+        };
+        dead_letter::lay_out(
+            original,
+            &provenance,
+            rejection,
+            board,
+            self.limits.dead_letter_bytes,
+            |key, value, headers| {
+                // With no key to keep them together, parts would scatter.
+                let partition = key.is_none().then(|| {
+                    provenance
+                        .source
+                        .partition
+                        .rem_euclid(self.limits.dead_letter_partitions)
+                });
+                self.transactor.send(
+                    &self.dead_letters,
+                    Outgoing {
+                        partition,
+                        key,
+                        value: Some(value),
+                        headers: headers.iter().copied(),
+                    },
+                )
+            },
+        )?;
+        self.counts.dead_letter(rejection.reason, record.millis);
+        if THROTTLE.allows() || tracing::enabled!(Level::DEBUG) {
+            span(batch, record)
+                .in_scope(|| tracing::warn!(reason = %rejection.reason, "dead letter"));
+        }
+        Ok(true)
+    }
+}
+
+/// The record's headers, without ours.
+fn theirs<'a>(batch: &'a Batch, record: &'a Record) -> impl Iterator<Item = Header<'a>> + Clone {
+    batch
+        .headers(record)
+        .filter(|(name, _)| !name.starts_with(header::PREFIX.as_bytes()))
+}
+
+fn span(batch: &Batch, record: &Record) -> Span {
+    let (topic, partition) = batch.partition.clone().unwrap_or_default();
+    // Anything else in this header is the sender's text, which no log may hold.
+    let is_w3c = |text: &&str| {
+        text.split('-').map(str::len).eq([2, 32, 16, 2])
+            && text
+                .bytes()
+                .all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
+    };
+    let traceparent = batch
+        .header(record, "traceparent")
+        .and_then(|bytes| str::from_utf8(bytes).ok())
+        .filter(is_w3c);
+    tracing::warn_span!("record", %topic, partition, offset = record.offset, traceparent)
+}

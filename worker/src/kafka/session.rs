@@ -1,0 +1,215 @@
+//! One life of a consumer and a producer: poll, publish, commit, and answer rebalances.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, anyhow};
+use rdkafka::ClientContext;
+use rdkafka::config::RDKafkaLogLevel;
+use rdkafka::consumer::{BaseConsumer, Consumer as _, ConsumerContext, Rebalance};
+use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
+
+use super::client::{self, create};
+use super::flow::Flow;
+use super::options::Guarantee;
+use super::publisher::Publisher;
+use super::transaction::{Fault, Transactor};
+use super::{Limits, Worker};
+use crate::engine::Pool;
+use crate::telemetry::{Hold, Pulse};
+
+/// Records taken in before the loop turns to publishing.
+const POLLS_A_TURN: usize = 512;
+/// How long a shutdown waits for work in flight. What is left is uncommitted, so it is redone.
+const DRAIN: Duration = Duration::from_secs(5);
+const LONGEST_NAP: Duration = Duration::from_millis(20);
+const LARGEST_BATCH_BYTES: usize = 512 << 10;
+
+pub type Consumer = BaseConsumer<Member>;
+
+/// The consumer's context. Only the session's thread takes the lock, in the loop or in a callback.
+pub struct Member(Mutex<Flow>);
+
+pub fn run(
+    worker: &Arc<Worker>,
+    instance: &str,
+    pool: &Arc<Pool>,
+    pulse: &Arc<Pulse>,
+    limits: Limits,
+    joining: Hold,
+) -> Result<(), Fault> {
+    let consumer = join(worker, instance, pool, pulse, limits, joining)?;
+    let outcome = turn_until_shutdown(&consumer, worker, pulse);
+    flow(&consumer).close();
+    // Closing has no deadline of its own, and a broker that is down never answers.
+    let closing = std::thread::spawn(move || drop(consumer));
+    let deadline = Instant::now() + DRAIN;
+    while !closing.is_finished() && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    outcome
+}
+
+fn join(
+    worker: &Arc<Worker>,
+    instance: &str,
+    pool: &Arc<Pool>,
+    pulse: &Arc<Pulse>,
+    limits: Limits,
+    joining: Hold,
+) -> Result<Consumer, Fault> {
+    let Worker {
+        connection,
+        topics,
+        options,
+        shutdown,
+    } = &**worker;
+    let id = (options.guarantee == Guarantee::ExactlyOnce)
+        .then(|| format!("{}-{instance}", topics.group));
+    let mut config = connection.producer(id.as_deref());
+    // The broker's limit is on a whole batch.
+    let batch_bytes = config
+        .get("batch.size")
+        .and_then(|bytes| bytes.parse().ok())
+        .unwrap_or(LARGEST_BATCH_BYTES);
+    config.set(
+        "batch.size",
+        batch_bytes
+            .min(limits.event_bytes.min(limits.dead_letter_bytes) * 9 / 10)
+            .to_string(),
+    );
+    let publisher = Publisher::new(
+        worker,
+        Transactor::start(&config, shutdown.clone(), pulse.clone())?,
+        limits,
+    )?;
+
+    let mut config = connection.consumer(&topics.group);
+    config.extend(
+        options
+            .instance
+            .clone()
+            .map(|name| ("group.instance.id".to_owned(), name)),
+    );
+    let mut consumer: Consumer = create(
+        &config,
+        Member(Mutex::new(Flow::new(
+            worker,
+            pool.clone(),
+            publisher,
+            joining,
+        )?)),
+    )?;
+    let this_thread = std::thread::current();
+    consumer.set_nonempty_callback(move || this_thread.unpark());
+    consumer
+        .subscribe(&[&topics.input, &topics.retry()])
+        .context("cannot subscribe")?;
+    tracing::info!(
+        group = topics.group,
+        instance,
+        input = topics.input,
+        output = topics.output,
+        "started"
+    );
+    Ok(consumer)
+}
+
+fn flow(consumer: &Consumer) -> MutexGuard<'_, Flow> {
+    consumer.context().0.lock().unwrap()
+}
+
+fn turn_until_shutdown(consumer: &Consumer, worker: &Worker, pulse: &Pulse) -> Result<(), Fault> {
+    let mut draining: Option<(Instant, Hold)> = None;
+    loop {
+        pulse.beat();
+        if draining.is_none() && worker.shutdown.is_requested() {
+            draining = Some((Instant::now(), Hold::new("shutting down")));
+        }
+        let took_any = draining.is_none() && take_in(consumer)?;
+        let mut flow = flow(consumer);
+        let published_any = flow.advance(consumer)?;
+        if draining
+            .as_ref()
+            .is_some_and(|(since, _)| flow.lanes.is_empty() || since.elapsed() > DRAIN)
+        {
+            return flow.commit(consumer);
+        }
+        if !took_any && !published_any {
+            let nap = flow
+                .until_commit()
+                .map_or(LONGEST_NAP, |time| time.min(LONGEST_NAP));
+            drop(flow);
+            std::thread::park_timeout(nap);
+        }
+    }
+}
+
+/// Polls for as long as there are records and room for them. Says whether there were any.
+fn take_in(consumer: &Consumer) -> Result<bool, Fault> {
+    let mut polls = 0;
+    let mut has_room = flow(consumer).may_poll();
+    while has_room && polls < POLLS_A_TURN {
+        match consumer.poll(Duration::ZERO) {
+            None => break,
+            Some(Err(error)) => judge(consumer, error)?,
+            Some(Ok(message)) => {
+                let lanes = &mut flow(consumer).lanes;
+                lanes.accept(&message);
+                has_room = !lanes.is_full();
+            }
+        }
+        polls += 1;
+    }
+    flow(consumer).lanes.submit();
+    Ok(polls > 0)
+}
+
+/// Most of a consumer's errors pass by themselves, and the context has logged them.
+fn judge(consumer: &Consumer, error: KafkaError) -> Result<(), Fault> {
+    match (consumer.client().fatal_error(), error.rdkafka_error_code()) {
+        (Some((Code::FencedInstanceId, _)), _) => Err(anyhow!("another worker has taken this --instance name; give each its own").into()),
+        (Some((_, cause)), _) => Err(Fault::Restart(cause)),
+        // librdkafka would skip the batch and go on.
+        (_, Some(Code::BadMessage | Code::BadCompression | Code::InvalidMessage | Code::NotImplemented)) => {
+            Err(anyhow!("a batch on the input is corrupt ({error}); stopping, since going on would lose its records").into())
+        }
+        (_, Some(Code::TopicAuthorizationFailed | Code::GroupAuthorizationFailed | Code::AutoOffsetReset)) => Err(anyhow!(error).into()),
+        _ => Ok(()),
+    }
+}
+
+impl ClientContext for Member {
+    fn log(&self, level: RDKafkaLogLevel, facility: &str, message: &str) {
+        client::log(level, facility, message);
+    }
+
+    fn error(&self, error: KafkaError, reason: &str) {
+        let is_missing_retry_topic = error.rdkafka_error_code()
+            == Some(Code::UnknownTopicOrPartition)
+            && reason.contains(".retry");
+        client::log(
+            if is_missing_retry_topic {
+                RDKafkaLogLevel::Debug
+            } else {
+                RDKafkaLogLevel::Error
+            },
+            "ERROR",
+            reason,
+        );
+    }
+}
+
+impl ConsumerContext for Member {
+    fn pre_rebalance(&self, consumer: &Consumer, rebalance: &Rebalance<'_>) {
+        if let Rebalance::Revoke(partitions) = rebalance {
+            flow(consumer).revoke(consumer, partitions);
+        }
+    }
+
+    fn post_rebalance(&self, consumer: &Consumer, rebalance: &Rebalance<'_>) {
+        if let Rebalance::Assign(partitions) = rebalance {
+            flow(consumer).assign(consumer, partitions);
+        }
+    }
+}

@@ -1,0 +1,254 @@
+//! Sends records and commits them with their offsets, and says what to do when that fails.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::anyhow;
+use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer, ConsumerContext};
+use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
+use rdkafka::producer::{Producer, PurgeConfig, ThreadedProducer};
+use rdkafka::{ClientConfig, TopicPartitionList};
+
+use super::client::create;
+use super::native::{self, Header, Outgoing, Topic};
+use super::{Quiet, Shutdown};
+use crate::telemetry::{Hold, Pulse};
+
+/// One try at a call to the broker. Between tries the loop shows that it is alive.
+const TRY: Duration = Duration::from_secs(2);
+/// After this long, a call that is still being retried is given up for a fresh start.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// What a failure calls for, from the mildest.
+#[derive(Debug)]
+pub enum Fault {
+    /// Abort, and read again from the last commit.
+    Abort(String),
+    /// New clients, and offsets from the broker.
+    Restart(String),
+    /// The same, with lower limits on a record's size, or the replay would never end.
+    TooLarge,
+    /// Nothing that the worker can do will help.
+    Stop(anyhow::Error),
+}
+
+impl From<anyhow::Error> for Fault {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Stop(error)
+    }
+}
+
+impl From<Fault> for anyhow::Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Abort(cause) | Fault::Restart(cause) => anyhow!(cause),
+            Fault::TooLarge => anyhow!("the broker refused a record as too large"),
+            Fault::Stop(error) => error,
+        }
+    }
+}
+
+/// A producer, in transactions if its configuration has a `transactional.id`.
+pub struct Transactor {
+    producer: ThreadedProducer<Quiet>,
+    is_transactional: bool,
+    opened: Option<Instant>,
+    shutdown: Shutdown,
+    pulse: Arc<Pulse>,
+}
+
+impl Transactor {
+    /// Fences any earlier producer with the same id, and ends the transaction that it left open.
+    pub fn start(
+        config: &ClientConfig,
+        shutdown: Shutdown,
+        pulse: Arc<Pulse>,
+    ) -> Result<Self, Fault> {
+        let is_transactional = config.get("transactional.id").is_some();
+        let this = Self {
+            producer: create(config, Quiet::default())?,
+            is_transactional,
+            opened: None,
+            shutdown,
+            pulse,
+        };
+        if is_transactional {
+            this.insist("starting transactions", || {
+                this.producer.init_transactions(TRY)
+            })?;
+        }
+        Ok(this)
+    }
+
+    pub fn topic(&self, name: &str) -> anyhow::Result<Topic> {
+        Topic::new(&self.producer, name)
+    }
+
+    /// When the open transaction began.
+    pub fn opened(&self) -> Option<Instant> {
+        self.opened
+    }
+
+    pub fn begin(&mut self) -> Result<(), Fault> {
+        if self.opened.is_none() && self.is_transactional {
+            self.insist("beginning a transaction", || {
+                self.producer.begin_transaction()
+            })?;
+        }
+        self.opened.get_or_insert_with(Instant::now);
+        Ok(())
+    }
+
+    /// Waits while the producer's queue is full, which bounds its memory and keeps the order.
+    pub fn send<'a>(
+        &mut self,
+        topic: &Topic,
+        record: Outgoing<'_, impl Iterator<Item = Header<'a>> + Clone>,
+    ) -> Result<(), Fault> {
+        self.begin()?;
+        loop {
+            match topic.send(record.clone()) {
+                Ok(()) => return Ok(()),
+                Err(Code::QueueFull) => {
+                    self.pulse.beat();
+                    std::thread::sleep(Duration::from_millis(1));
+                }
+                Err(code) => return Err(self.fault("sending", code, code.to_string(), false)),
+            }
+        }
+    }
+
+    /// Commits what was sent, together with the consumer's next offsets.
+    pub fn commit<C: ConsumerContext>(
+        &mut self,
+        consumer: &BaseConsumer<C>,
+        offsets: &TopicPartitionList,
+    ) -> Result<(), Fault> {
+        // Without its membership, a consumer's commit would pass unchecked. So this is read
+        // before the test for that, never after.
+        let membership = consumer
+            .group_metadata()
+            .ok_or_else(|| Fault::Restart("the consumer has no group".into()))?;
+        if consumer.assignment_lost() {
+            return Err(Fault::Abort("the group gave our partitions away".into()));
+        }
+        if self.is_transactional {
+            self.insist("sending offsets", || {
+                self.producer
+                    .send_offsets_to_transaction(offsets, &membership, TRY)
+            })?;
+        }
+        self.commit_records()?;
+        if !self.is_transactional {
+            self.pulse.rest();
+            consumer
+                .commit(offsets, CommitMode::Sync)
+                .map_err(|error| Fault::Abort(format!("committing offsets: {error}")))?;
+        }
+        Ok(())
+    }
+
+    /// Commits what was sent, with no offsets.
+    pub fn commit_records(&mut self) -> Result<(), Fault> {
+        self.insist("delivering", || {
+            native::flush(&self.producer, TRY).map_err(KafkaError::Flush)
+        })?;
+        let undelivered = *self.producer.context().undelivered.lock().unwrap();
+        if let Some(code) = undelivered {
+            return Err(self.fault("delivering", code, code.to_string(), false));
+        }
+        if self.is_transactional && self.opened.is_some() {
+            self.insist("committing", || self.producer.commit_transaction(TRY))?;
+        }
+        self.opened = None;
+        Ok(())
+    }
+
+    pub fn abort(&mut self) -> Result<(), Fault> {
+        if self.opened.take().is_some() && self.is_transactional {
+            self.insist("aborting", || self.producer.abort_transaction(TRY))?;
+        } else {
+            self.producer.purge(PurgeConfig::default().queue());
+            self.insist("aborting", || {
+                native::flush(&self.producer, TRY).map_err(KafkaError::Flush)
+            })?;
+        }
+        self.producer.context().undelivered.lock().unwrap().take();
+        Ok(())
+    }
+
+    /// One try at an abort. If it fails, the broker ends the transaction when it times out.
+    pub fn abandon(&mut self) {
+        if self.opened.take().is_some() && self.is_transactional {
+            drop(self.producer.abort_transaction(TRY));
+        }
+    }
+
+    /// Repeats a call for as long as Kafka says that this is right.
+    fn insist(&self, doing: &str, call: impl Fn() -> KafkaResult<()>) -> Result<(), Fault> {
+        let (started, mut hold) = (Instant::now(), None);
+        loop {
+            self.pulse.beat();
+            let cause = match call() {
+                Ok(()) => return Ok(()),
+                Err(KafkaError::Transaction(error))
+                    if error.txn_requires_abort() || !error.is_retriable() =>
+                {
+                    return Err(self.fault(
+                        doing,
+                        error.code(),
+                        error.string(),
+                        !error.txn_requires_abort(),
+                    ));
+                }
+                Err(error) => format!("{doing}: {error}"),
+            };
+            if started.elapsed() > PATIENCE
+                || self.shutdown.is_requested() && started.elapsed() > 2 * TRY
+            {
+                return Err(Fault::Restart(cause));
+            }
+            hold.get_or_insert_with(|| {
+                tracing::warn!(cause, "waiting for Kafka");
+                Hold::new("waiting for Kafka")
+            });
+            std::thread::sleep(Duration::from_millis(10));
+        }
+    }
+
+    fn fault(&self, doing: &str, code: Code, cause: String, is_fatal: bool) -> Fault {
+        let first = self
+            .producer
+            .context()
+            .undelivered
+            .lock()
+            .unwrap()
+            .unwrap_or(code);
+        let fatal = self.producer.client().fatal_error();
+        let cause = format!(
+            "{doing}: {}",
+            fatal.as_ref().map_or(&cause, |(_, cause)| cause)
+        );
+        match fatal.as_ref().map_or(first, |(code, _)| *code) {
+            _ if matches!(
+                first,
+                Code::MessageSizeTooLarge | Code::MessageBatchTooLarge
+            ) =>
+            {
+                Fault::TooLarge
+            }
+            Code::UnsupportedFeature | Code::UnsupportedVersion if self.is_transactional => {
+                Fault::Stop(anyhow!(
+                    "{cause}; for a broker without transactions, use --guarantee at-least-once"
+                ))
+            }
+            Code::TransactionalIdAuthorizationFailed
+            | Code::ClusterAuthorizationFailed
+            | Code::TopicAuthorizationFailed
+            | Code::GroupAuthorizationFailed
+            | Code::InvalidTransactionTimeout => Fault::Stop(anyhow!(cause)),
+            _ if is_fatal || fatal.is_some() => Fault::Restart(cause),
+            _ => Fault::Abort(cause),
+        }
+    }
+}

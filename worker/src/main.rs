@@ -1,0 +1,5 @@
+//! The `waybill` binary.
+
+fn main() -> std::process::ExitCode {
+    waybill::main()
+}

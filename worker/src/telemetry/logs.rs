@@ -1,0 +1,105 @@
+//! Sets up logging to standard error. No log line holds anything from a consignment.
+
+use std::io::IsTerminal;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use clap::{Args, ValueEnum};
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Logging")]
+pub struct LogOptions {
+    /// How log lines are written
+    #[arg(
+        long,
+        global = true,
+        env = "WAYBILL_LOG_FORMAT",
+        value_enum,
+        ignore_case = true,
+        default_value = "text"
+    )]
+    log_format: LogFormat,
+
+    /// off, error, warn, info or debug, which has a line for every record
+    #[arg(
+        long,
+        global = true,
+        env = "WAYBILL_LOG_LEVEL",
+        value_name = "LEVEL",
+        default_value = "info"
+    )]
+    log_level: LevelFilter,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+impl LogOptions {
+    pub fn install(&self) {
+        // An HTTP client's debug lines hold URLs, and a geocoder's URLs hold addresses.
+        let targets = Targets::new()
+            .with_default(self.log_level)
+            .with_targets(["reqwest", "hyper", "hyper_util"].map(|name| (name, LevelFilter::OFF)));
+        let lines = tracing_subscriber::fmt::layer()
+            .with_writer(std::io::stderr)
+            .with_target(false);
+        let lines = match self.log_format {
+            LogFormat::Text => lines.with_ansi(std::io::stderr().is_terminal()).boxed(),
+            LogFormat::Json => lines
+                .json()
+                .flatten_event(true)
+                .with_span_list(false)
+                .boxed(),
+        };
+        tracing_subscriber::registry()
+            .with(lines)
+            .with(targets)
+            .init();
+        // A panic's message can quote the consignment, so it goes to the dead letter and not here.
+        std::panic::set_hook(Box::new(|panic| {
+            tracing::error!(at = %panic.location().map(ToString::to_string).unwrap_or_default(), "panicked");
+        }));
+    }
+
+    /// Reports the error that ends the program.
+    pub fn report(&self, error: &anyhow::Error) {
+        match self.log_format {
+            LogFormat::Text => eprintln!(
+                "error: {}",
+                crate::explain::printable_lines(&format!("{error:#}"))
+            ),
+            LogFormat::Json => tracing::error!("{error:#}"),
+        }
+    }
+}
+
+/// Lets through at most `burst` lines in each period, so that trouble does not flood the log.
+pub struct Throttle {
+    burst: u32,
+    period: Duration,
+    window: Mutex<Option<(Instant, u32)>>,
+}
+
+impl Throttle {
+    pub const fn new(burst: u32, period: Duration) -> Self {
+        Self {
+            burst,
+            period,
+            window: Mutex::new(None),
+        }
+    }
+
+    pub fn allows(&self) -> bool {
+        let mut window = self.window.lock().unwrap();
+        window.take_if(|(start, _)| start.elapsed() >= self.period);
+        let (_, used) = window.get_or_insert_with(|| (Instant::now(), 0));
+        *used = used.saturating_add(1);
+        *used <= self.burst
+    }
+}
