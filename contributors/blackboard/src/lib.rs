@@ -56,7 +56,7 @@ pub use board::Board;
 pub use contributor::{Contributor, Declaration, Read, Stop, Untyped};
 pub use fact::{Confidence, Fact, FactId, FactRef, FactSpec, Key, KeyLabel, Slot};
 pub use gate::Turn;
-pub use provider::{Call, CallError, Calling, Provider, Replies, Reply};
+pub use provider::{Call, CallError, Calling, Policy, Provider, Replies, Reply};
 pub use reads::{All, Each, Known, Reads};
 pub use registry::{NoSettings, Registration, Setup, SetupError};
 pub use settle::Halt;

@@ -6,6 +6,7 @@
 
 use std::pin::Pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::{FactId, Read, Reads, Stop, View};
 
@@ -14,6 +15,47 @@ pub type Calling<'a> = Pin<Box<dyn Future<Output = Result<String, CallError>> + 
 /// The asynchronous half of a contributor. Equal questions have equal answers, so they can be cached.
 pub trait Provider: Send + Sync {
     fn call<'a>(&'a self, question: &'a str) -> Calling<'a>;
+
+    fn policy(&self) -> Policy {
+        Policy::default()
+    }
+
+    /// A question that it always answers when it is well, which tells an outage from a bad question.
+    /// Without one, the last question that it answered serves.
+    fn probe(&self) -> Option<String> {
+        None
+    }
+}
+
+/// How a provider is to be called.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Policy {
+    /// Whether boards wait while it is down. If not, its contributor is given the error as a reply.
+    pub required: bool,
+    /// For one call.
+    pub timeout: Duration,
+    /// Further tries of a call that failed.
+    pub retries: u32,
+    /// The most calls at once.
+    pub concurrency: usize,
+    /// The least time between the starts of two calls.
+    pub spacing: Duration,
+    pub cache_bytes: usize,
+    pub cache_for: Duration,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            required: false,
+            timeout: Duration::from_secs(2),
+            retries: 3,
+            concurrency: 16,
+            spacing: Duration::ZERO,
+            cache_bytes: 16 << 20,
+            cache_for: Duration::from_secs(3_600),
+        }
+    }
 }
 
 /// The text reaches logs, so it quotes neither the question nor a secret.
@@ -22,6 +64,9 @@ pub enum CallError {
     /// Worth trying again.
     #[error("{0}")]
     Unavailable(String),
+    /// The provider asks for fewer calls, which says nothing of this question.
+    #[error("{0}")]
+    Busy(String),
     /// The provider is well, and will never answer this question.
     #[error("{0}")]
     Refused(String),
