@@ -161,3 +161,75 @@ impl fmt::Debug for Replica {
         write!(f, "{} shared facts at version {}", self.len(), self.version)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+    use crate::Fields;
+
+    #[test]
+    fn every_version_agrees_with_a_plain_map() {
+        let (by_region, all) = (
+            Index::new("offer", ["region"]),
+            Index::new("offer", [""; 0]),
+        );
+        let mut replica = Replica::new([by_region.clone(), all.clone()]);
+        let (mut model, mut versions) = (BTreeMap::new(), Vec::new());
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..400 {
+            let (id, region) = (random.u8(..30).to_string(), random.i64(0..5));
+            if random.bool() {
+                replica.insert(
+                    SharedFact::new("offer", &id, Fields::from_iter([("region", region)])).into(),
+                );
+                model.insert(id, region);
+            } else {
+                assert_eq!(
+                    replica.remove("offer", &id).is_some(),
+                    model.remove(&id).is_some()
+                );
+            }
+            versions.push((replica.clone(), model.clone()));
+        }
+        for (replica, model) in versions {
+            assert_eq!(replica.len(), model.len());
+            assert!(
+                replica
+                    .probe(&all, &[])
+                    .unwrap()
+                    .map(|fact| &fact.id)
+                    .eq(model.keys())
+            );
+            // With another scale than was stored: 3.0 is 3.
+            let three = [ValueRef::Number(rust_decimal::Decimal::new(30, 1))];
+            let expected = model
+                .iter()
+                .filter(|(_, region)| **region == 3)
+                .map(|(id, _)| id);
+            assert!(
+                replica
+                    .probe(&by_region, &three)
+                    .unwrap()
+                    .map(|fact| &fact.id)
+                    .eq(expected)
+            );
+        }
+    }
+
+    #[test]
+    fn an_index_that_was_not_asked_for_is_an_error() {
+        let replica = Replica::new([Index::new("offer", ["region"])]);
+        assert!(
+            replica
+                .probe(&Index::new("offer", ["price"]), &[ValueRef::Null])
+                .is_err()
+        );
+        assert!(
+            replica
+                .probe(&Index::new("order", ["region"]), &[ValueRef::Null])
+                .is_err()
+        );
+    }
+}

@@ -8,7 +8,7 @@ use waybill_schemas::{Consignment, Issue, Text, words};
 
 use crate::{FieldType, Fields, Shape, digest};
 
-/// A [`Verdict`].
+/// A [`Verdict`], whose id is its `input`.
 pub const VERDICT: &str = "verdict";
 /// `account` and `id`: for rules that hold a consignment unless it has been released.
 pub const RELEASE: &str = "release";
@@ -50,6 +50,20 @@ pub struct Verdict {
 impl Verdict {
     pub fn from_fields(fields: &Fields) -> Option<Self> {
         serde_json::from_slice(&serde_json::to_vec(fields).ok()?).ok()
+    }
+
+    /// Keeps what an earlier verdict on the same input settled, or two reviews could undo each other for ever.
+    pub fn follow(&mut self, earlier: Self) {
+        for (place, code) in earlier.codes {
+            self.codes.entry(place).or_insert(code);
+        }
+        if self.decision == Decision::Classify && earlier.decision == Decision::Release {
+            (self.decision, self.issues) = (earlier.decision, earlier.issues);
+        } else if self.decision == earlier.decision {
+            self.issues.extend(earlier.issues);
+            self.issues.sort();
+            self.issues.dedup();
+        }
     }
 
     /// Whether nobody need look at this issue again.

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use compact_str::{CompactString, ToCompactString};
 use serde::{Deserialize, Serialize};
+use waybill_schemas::{Date, Decimal};
 
-use crate::value::exact_number;
 use crate::{Fields, Value, ValueRef};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,6 +73,19 @@ impl Shape {
         }
     }
 
+    /// Converts what it can and refuses nothing: a blocked account with a stray field is still blocked.
+    pub fn convert(&self, fields: &mut Fields) {
+        for (name, value) in fields.iter_mut() {
+            if let Some(converted) = self
+                .fields
+                .get(name)
+                .and_then(|declared| declared.convert(value))
+            {
+                *value = converted;
+            }
+        }
+    }
+
     /// The key's values joined by `/`, or `None` if the type has no key.
     pub fn id_of(&self, fields: &Fields) -> Option<CompactString> {
         let mut id = CompactString::default();
@@ -114,12 +127,17 @@ impl FieldType {
                 whole.filter(|_| number.is_integer()).map(Value::from)
             }
             (Self::Int | Self::Decimal, Value::Text(text)) => {
-                self.convert(&Value::Number(exact_number(text.trim())?))
+                self.convert(&Value::Number(text.parse::<Decimal>().ok()?.0))
             }
-            (Self::Bool, Value::Text(text)) => text.to_lowercase().parse().ok().map(Value::Bool),
+            (Self::Bool, Value::Text(text)) => match text.to_lowercase().as_str() {
+                "true" | "yes" | "y" | "1" => Some(true.into()),
+                "false" | "no" | "n" | "0" => Some(false.into()),
+                _ => None,
+            },
             (Self::Time, Value::Text(text)) => {
-                let midnight = || format!("{text}T00:00:00Z").parse();
-                let time: jiff::Timestamp = text.parse().or_else(|_| midnight()).ok()?;
+                let day = || text.parse::<Date>().ok().filter(|_| !text.contains(':'));
+                let midnight = || format!("{}T00:00:00Z", day()?).parse().ok();
+                let time: jiff::Timestamp = text.parse().ok().or_else(midnight)?;
                 Some(Value::Text(time.to_compact_string()))
             }
             _ => None,

@@ -57,7 +57,7 @@ impl Value {
     }
 }
 
-pub(crate) fn exact_number(text: &str) -> Option<Decimal> {
+fn exact_number(text: &str) -> Option<Decimal> {
     if text.contains(['e', 'E']) {
         Decimal::from_scientific(text).ok()
     } else {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use waybill_replica::SharedFact;
+use waybill_replica::{SharedFact, count};
 
 use crate::encoding::{compress, decompress, from_json, key, last_part, part};
 use crate::store::{Bytes, Range, Space, get_one};
@@ -162,13 +162,19 @@ impl Transaction<'_> {
 
 /// Adds the transaction's events to its writes.
 pub(crate) fn append(tx: &mut Transaction) {
-    let events = std::mem::take(&mut tx.events);
+    let all = std::mem::take(&mut tx.events);
+    // A count's fact mixes many consignments, and each one's trail already holds its sighting.
+    let is_count = |change: &Change| change.fact.kind.starts_with(count::PREFIX);
+    let events: Vec<_> = all
+        .iter()
+        .filter(|event| !event.change().is_some_and(is_count))
+        .collect();
     let (mut json, mut first) = (Vec::new(), 0);
     for (at, event) in events.iter().enumerate() {
         push_json(&mut json, event);
         if json.len() >= PAGE_BYTES || at + 1 == events.len() {
             let page = Bytes::from(tx.fresh_id().as_bytes());
-            for key in index_keys(&events[first..=at], &page) {
+            for key in index_keys(events[first..=at].iter().copied(), &page) {
                 tx.write(Space::AuditIndex, key, Some(Vec::new()));
             }
             tx.write(Space::Audit, page, Some(compress(&json)));
@@ -176,7 +182,7 @@ pub(crate) fn append(tx: &mut Transaction) {
             first = at + 1;
         }
     }
-    tx.events = events;
+    tx.events = all;
 }
 
 fn push_json(json: &mut Bytes, event: &Event) {
@@ -189,8 +195,8 @@ fn unpack(packed: &[u8]) -> Result<Vec<Event>> {
     from_json(&[b"[", json.strip_suffix(b",").unwrap_or(&json), b"]"].concat())
 }
 
-fn index_keys(events: &[Event], page: &[u8]) -> BTreeSet<Bytes> {
-    let subjects = events.iter().flat_map(Event::subjects);
+fn index_keys<'a>(events: impl IntoIterator<Item = &'a Event>, page: &[u8]) -> BTreeSet<Bytes> {
+    let subjects = events.into_iter().flat_map(Event::subjects);
     subjects
         .map(|subject| [&subject.prefix(), page].concat())
         .collect()

@@ -171,10 +171,11 @@ impl Transaction<'_> {
                     .get(fact.kind.as_str())
                     .is_some_and(|shape| !shape.key.is_empty())
             };
-            if old
-                .as_ref()
-                .is_none_or(|old| old.fields == fact.fields || keyed())
-            {
+            if let Some(same) = old.as_ref().filter(|old| old.fields == fact.fields) {
+                // A consignment that only repeats a fact must not take it along when it is erased.
+                fact.consignment = same.consignment.clone();
+                return self.put(old, fact);
+            } else if old.is_none() || keyed() {
                 return self.put(old, fact);
             }
             fact.id = digest(format_compact!("after {}", fact.id).as_bytes());

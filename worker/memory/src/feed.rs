@@ -18,7 +18,7 @@ use crate::store::{Bytes, Range, Space, Store, get_one};
 use crate::{Change, Error, Memory, Result, Transaction};
 
 pub(crate) const HEAD: &[u8] = b"head";
-const POLL_INTERVAL: Duration = Duration::from_millis(20);
+pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Head {
@@ -121,6 +121,11 @@ impl Feed {
     /// How many commits the store had beyond [`version`](Self::version), when it was last asked.
     pub fn behind(&self) -> u64 {
         self.latest_version.saturating_sub(self.version())
+    }
+
+    /// The store's clock when it was last asked, in milliseconds.
+    pub(crate) fn store_time(&self) -> i64 {
+        self.confirmed_at / 1000
     }
 
     /// Follows other types from now on. The next update is a snapshot.

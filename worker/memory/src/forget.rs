@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use crate::audit::first_page_at;
+use crate::counts::tally_key;
 use crate::encoding::{from_json, key, millis, ordinal, parts};
 use crate::feed::Head;
 use crate::store::{Bytes, Range, Space, get_one};
@@ -62,7 +63,8 @@ impl Memory {
         let mut erased = Erased {
             facts: self.erase_facts(&ids)?,
             messages: self.erase_messages(&ids)?,
-            ..Erased::default()
+            counts: self.erase_counts(&ids)?,
+            audit_entries: 0,
         };
         let version = Head::fetch(&*self.store)?.1.version;
         self.trim_log(|head| head.version <= version)?;
@@ -189,5 +191,11 @@ fn expire_some(tx: &mut Transaction) -> Result<usize> {
     tx.prefetch_facts(of(Space::Facts))?;
     // Looking at a fact whose time is up removes it.
     of(Space::Facts).try_for_each(|(kind, id)| tx.fact(kind, id).map(drop))?;
+    tx.prefetch_tallies(
+        of(Space::Counts)
+            .map(|(count, key)| tally_key(count, key))
+            .collect(),
+    )?;
+    of(Space::Counts).try_for_each(|(count, key)| tx.expire_tally(count, key))?;
     Ok(entries.len())
 }

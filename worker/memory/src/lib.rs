@@ -15,26 +15,39 @@
 //! ```
 
 mod audit;
+pub mod conformance;
+mod counts;
 mod declare;
 mod encoding;
 mod error;
 mod facts;
 mod feed;
+mod follower;
 mod forget;
+mod import;
 mod markers;
 mod memory;
 mod queue;
+mod record;
+mod review;
 mod search;
 pub mod store;
 mod transaction;
+mod verdict;
 
 pub use audit::{Entry, Event, Firing, MessageAction, Subject, Trail};
+pub use counts::Count;
 pub use error::{Error, Result};
 pub use facts::{Action, Change, NewFact, fact_id};
 pub use feed::{Feed, Update};
+pub use follower::{Follower, Lag, Stale};
 pub use forget::Erased;
+pub use import::Imported;
 pub use memory::{Info, Memory};
 pub use queue::{Message, NewMessage};
+pub use record::{Advance, Envelope, Outcome};
+pub use review::REVIEW;
 pub use store::{Hybrid, Location, Redis, Sqlite, Store};
 pub use transaction::Transaction;
+pub use verdict::{Resolution, Resubmission};
 pub use waybill_replica::{FieldType, Fields, Shape, SharedFact, Value, ValueRef};

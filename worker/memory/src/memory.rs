@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use waybill_replica::Shape;
+use waybill_replica::{Shape, review};
 
 use crate::encoding::{from_json, to_json};
 use crate::feed::Head;
@@ -83,7 +83,9 @@ impl Memory {
             id: fastrand::u64(..),
             retention: DEFAULT_RETENTION,
             accepted_at: 0,
-            shapes: BTreeMap::new(),
+            shapes: review::shapes()
+                .map(|shape| (shape.name.clone(), shape))
+                .into(),
         };
         let mut batch = Batch::new();
         let meta = batch.entry(Space::Meta).or_default();

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use crate::audit::{Event, MessageAction};
 use crate::encoding::{check_name, from_json, key, last_part, millis, ordinal, to_json};
 use crate::store::{Bytes, Range, Space};
-use crate::{Error, Memory, Result, Transaction};
+use crate::{Envelope, Error, Memory, Result, Transaction};
 
 const LARGEST_BODY: usize = 1024 * 1024;
 const READY: &str = "ready";
@@ -36,6 +36,8 @@ pub struct Message {
     pub leased_until: Option<i64>,
     /// How many times it has been read.
     pub deliveries: u32,
+    /// Of a consignment under review: how to send it again.
+    pub(crate) envelope: Option<Envelope>,
     /// Breaks ties of priority.
     sequence: String,
 }
@@ -56,6 +58,11 @@ impl Message {
     }
 }
 
+/// Where a message is kept. Ids that differ only after a dot are editions of one, and take turns there.
+fn slot(id: &str) -> Bytes {
+    id.split_once('.').map_or(id, |(slot, _)| slot).into()
+}
+
 impl Transaction<'_> {
     pub fn post(&mut self, new: NewMessage) -> Result<Message> {
         if new.body.get().len() > LARGEST_BODY {
@@ -63,10 +70,15 @@ impl Transaction<'_> {
                 "a message's body may take up {LARGEST_BODY} bytes"
             )));
         }
-        self.post_as(None, new)
+        self.post_as(None, new, None)
     }
 
-    pub(crate) fn post_as(&mut self, id: Option<String>, new: NewMessage) -> Result<Message> {
+    pub(crate) fn post_as(
+        &mut self,
+        id: Option<String>,
+        new: NewMessage,
+        envelope: Option<Envelope>,
+    ) -> Result<Message> {
         check_name("queue", &new.queue)?;
         let sequence = self.fresh_id().into_string();
         let message = Message {
@@ -78,6 +90,7 @@ impl Transaction<'_> {
             posted_at: self.now.as_millisecond(),
             leased_until: None,
             deliveries: 0,
+            envelope,
             sequence,
         };
         self.save_message(None, &message);
@@ -86,7 +99,11 @@ impl Transaction<'_> {
     }
 
     pub fn message(&mut self, id: &str) -> Result<Option<Message>> {
-        self.read(Space::Messages, id.as_bytes())?
+        Ok(self.message_at(id)?.filter(|message| message.id == id))
+    }
+
+    pub(crate) fn message_at(&mut self, id: &str) -> Result<Option<Message>> {
+        self.read(Space::Messages, &slot(id))?
             .map(from_json)
             .transpose()
     }
@@ -103,7 +120,7 @@ impl Transaction<'_> {
 
     pub(crate) fn delete_message(&mut self, message: &Message) {
         self.reindex(Space::Queues, Some(message.index_key()), None);
-        self.write(Space::Messages, message.id.as_bytes().into(), None);
+        self.write(Space::Messages, slot(&message.id), None);
     }
 
     pub(crate) fn save_message(&mut self, old: Option<&Message>, new: &Message) {
@@ -112,11 +129,7 @@ impl Transaction<'_> {
             old.map(Message::index_key),
             Some(new.index_key()),
         );
-        self.write(
-            Space::Messages,
-            new.id.as_bytes().into(),
-            Some(to_json(new)),
-        );
+        self.write(Space::Messages, slot(&new.id), Some(to_json(new)));
     }
 
     fn audit_message(&mut self, action: MessageAction, message: &Message) {
@@ -135,7 +148,7 @@ impl Transaction<'_> {
             Space::Messages,
             entries
                 .iter()
-                .map(|(key, _)| last_part(key).into())
+                .map(|(key, _)| slot(last_part(key)))
                 .collect(),
         )?;
         let mut messages = Vec::new();
@@ -187,7 +200,7 @@ impl Memory {
             let ids = entries
                 .by_ref()
                 .take(256)
-                .map(|entry| Ok(last_part(&entry?.0).into()));
+                .map(|entry| Ok(slot(last_part(&entry?.0))));
             let page = ids
                 .collect::<Result<Vec<_>>>()
                 .and_then(|ids| store.get(Space::Messages, &ids));
