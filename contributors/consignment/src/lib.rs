@@ -1,5 +1,6 @@
 //! The built-in contributors, and the facts that they work out about a consignment.
 
+pub mod commodity;
 pub mod facts;
 
 /// One module for each file or folder in `src/contributors`.

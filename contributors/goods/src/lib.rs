@@ -1,1 +1,31 @@
-//! Commodity codes for descriptions of goods.
+//! Commodity codes for descriptions of goods: the nomenclature, shippers' catalogues and a suggester.
+//!
+//! ```
+//! use waybill_goods::{Nomenclature, Suggester};
+//!
+//! let suggester = Suggester::new(&Nomenclature::built_in());
+//! let suggestion = suggester.suggest("men's cotton t-shirt", &[]);
+//! assert_eq!(suggestion.best().unwrap().hs_code, "610910");
+//! ```
+
+mod built_in;
+mod catalogue;
+mod declared;
+mod import;
+mod index;
+mod kind;
+mod listing;
+mod matches;
+mod nomenclature;
+mod reading;
+mod sample;
+mod suggest;
+mod words;
+
+pub use catalogue::{Catalogue, Neighbour};
+pub use declared::{Declared, Fault};
+pub use import::{Imported, import_nomenclature};
+pub use kind::Kind;
+pub use nomenclature::{Credit, Nomenclature, NomenclatureError, credits};
+pub use sample::{SampleGoods, sample_goods};
+pub use suggest::{Abstention, Suggester, Suggestion};

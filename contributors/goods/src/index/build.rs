@@ -1,0 +1,302 @@
+//! Fills the index from a nomenclature and the lexicon.
+
+use std::collections::HashSet;
+
+use super::families::Tags;
+use super::postings::{Mention, Mentions, affirmed};
+use super::sources::{entries, priors};
+use super::vocabulary::Vocabulary;
+use super::{Index, NO_SUBHEADING, RIGID, WEAK};
+use crate::listing::Listing;
+
+/// A word under more headings than this keeps only its strongest, which bounds the cost of a search.
+const HEADINGS_A_WORD: usize = 40;
+
+struct Name {
+    words: Vec<u32>,
+    subheading: u32,
+    flags: u32,
+}
+
+#[derive(Default)]
+struct Builder {
+    vocabulary: Vocabulary,
+    /// The six-digit codes in order, and the four-digit ones: a code's place is its number in the index.
+    subheadings: Vec<u32>,
+    headings: Vec<u32>,
+    priors: Vec<f32>,
+    names: Vec<Name>,
+    in_headings: Mentions,
+    in_subheadings: Mentions,
+}
+
+impl Index {
+    /// Names whose code is not in this nomenclature are left out.
+    pub fn build(listing: &Listing, lexicon: &str) -> Self {
+        let mut subheadings: Vec<u32> = listing
+            .lines()
+            .filter_map(|(code, _)| code.get(..6)?.parse().ok())
+            .collect();
+        subheadings.dedup();
+        let mut headings: Vec<_> = subheadings.iter().map(|code| code / 100).collect();
+        headings.dedup();
+        let mut builder = Builder {
+            vocabulary: Vocabulary::new(),
+            subheadings,
+            headings,
+            priors: priors(),
+            ..Builder::default()
+        };
+        let tags = Tags::read(&mut builder.vocabulary);
+        builder.read_lexicon(lexicon);
+        listing
+            .lines()
+            .for_each(|(code, description)| builder.read_line(code, description));
+
+        let mut index = Self::default();
+        builder.write_codes(&tags, &mut index);
+        builder.add_compounds();
+        builder.write_words(&mut index);
+        index
+    }
+}
+
+fn place(codes: &[u32], digits: Option<&str>) -> Option<u32> {
+    codes
+        .binary_search(&digits?.parse().ok()?)
+        .ok()
+        .map(|place| place as u32)
+}
+
+impl Builder {
+    fn read_lexicon(&mut self, lexicon: &str) {
+        let mut seen = HashSet::new();
+        for entry in entries(lexicon) {
+            let words = self.vocabulary.phrase(entry.name);
+            if entry.code == "none" {
+                self.names.push(Name {
+                    words,
+                    subheading: NO_SUBHEADING,
+                    flags: RIGID,
+                });
+                continue;
+            }
+            let Some(subheading) = place(&self.subheadings, Some(entry.code)) else {
+                continue;
+            };
+            if words.is_empty() || !seen.insert((words.clone(), subheading)) {
+                continue;
+            }
+            let prior = self.priors[self.subheadings[subheading as usize] as usize / 100];
+            for (at, &word) in words.iter().enumerate() {
+                let in_names = if entry.weak {
+                    0.3
+                } else if at + 1 == words.len() {
+                    1.0
+                } else {
+                    0.6
+                };
+                self.mention(word, entry.code, 0.0, in_names);
+                self.vocabulary.words[word as usize].usage += in_names * (0.05 + prior * prior);
+            }
+            self.names.push(Name {
+                words,
+                subheading,
+                flags: if entry.weak { WEAK | RIGID } else { 0 },
+            });
+        }
+    }
+
+    fn read_line(&mut self, code: &str, description: &str) {
+        let mut words = self.vocabulary.phrase(&affirmed(description));
+        words.retain(|&word| {
+            !self.vocabulary.words[word as usize]
+                .singular
+                .starts_with(|c: char| c.is_ascii_digit())
+        });
+        let in_text = 1.0 / (0.9 + words.len() as f32 / 20.0);
+        words
+            .into_iter()
+            .for_each(|word| self.mention(word, code, in_text, 0.0));
+    }
+
+    fn mention(&mut self, word: u32, code: &str, in_text: f32, in_names: f32) {
+        if let Some(target) = place(&self.subheadings, code.get(..6)) {
+            self.in_subheadings.add(
+                word,
+                Mention {
+                    target,
+                    in_text,
+                    in_names,
+                },
+            );
+        }
+        if let Some(target) = place(&self.headings, code.get(..4)) {
+            let in_text = if code.len() == 4 {
+                in_text
+            } else {
+                in_text * 0.8
+            };
+            self.in_headings.add(
+                word,
+                Mention {
+                    target,
+                    in_text,
+                    in_names,
+                },
+            );
+        }
+    }
+
+    /// People write "hairdryer" and "ear rings" as readily as "hair dryer" and "earrings".
+    fn add_compounds(&mut self) {
+        let known: HashSet<_> = self.names.iter().map(|name| name.words.clone()).collect();
+        for at in 0..self.names.len() {
+            let Name {
+                ref words,
+                subheading,
+                flags,
+            } = self.names[at];
+            let spelling = |word: u32| self.vocabulary.words[word as usize].singular.as_str();
+            let respelled = match words[..] {
+                [word] if flags & WEAK == 0 => self.halves(spelling(word)),
+                [first, second] => {
+                    let joined = [spelling(first), spelling(second)].concat();
+                    let is_new = joined.len() <= 14
+                        && joined.chars().all(char::is_alphabetic)
+                        && self.vocabulary.find(&joined).is_none();
+                    is_new.then(|| vec![self.vocabulary.number(&joined)])
+                }
+                _ => None,
+            };
+            let respelled = respelled.filter(|words| !known.contains(words));
+            self.names.extend(respelled.map(|words| Name {
+                words,
+                subheading,
+                flags: flags | RIGID,
+            }));
+        }
+    }
+
+    fn halves(&self, word: &str) -> Option<Vec<u32>> {
+        (3..word.len().saturating_sub(2)).find_map(|cut| {
+            let (first, second) = word.split_at_checked(cut)?;
+            Some(vec![
+                self.vocabulary.find(first)?,
+                self.vocabulary.find(second)?,
+            ])
+        })
+    }
+
+    fn write_codes(&self, tags: &Tags, index: &mut Index) {
+        let mut families = vec![None; self.subheadings.len()];
+        for family in tags.families() {
+            let members: Vec<_> = family
+                .iter()
+                .filter_map(|(code, tags)| {
+                    Some((self.subheadings.binary_search(code).ok()?, *tags))
+                })
+                .collect();
+            let start = index.members.count();
+            for &(member, tags) in &members {
+                index
+                    .members
+                    .push([member as u32, tags as u32, (tags >> 32) as u32]);
+                families[member].get_or_insert((start, start + members.len() as u32));
+            }
+        }
+        let mut names = vec![0.0_f32; self.subheadings.len()];
+        self.names
+            .iter()
+            .filter(|name| name.subheading != NO_SUBHEADING)
+            .for_each(|name| names[name.subheading as usize] += 1.0);
+        for (at, &code) in self.subheadings.iter().enumerate() {
+            if at == 0 || self.subheadings[at - 1] / 100 != code / 100 {
+                index
+                    .headings
+                    .push([at as u32, self.priors[code as usize / 100].to_bits()]);
+            }
+            // A code ending in 9 or 90 takes whatever its neighbours do not name.
+            let residual = if code % 10 == 9 || code % 100 == 90 {
+                1.0
+            } else {
+                0.0
+            };
+            let (family, family_end) = families[at].unwrap_or_default();
+            index.subheadings.push([
+                code,
+                index.headings.count() - 1,
+                (names[at] + residual).ln_1p().to_bits(),
+                family,
+                family_end,
+            ]);
+        }
+        index.headings.push([self.subheadings.len() as u32, 0]);
+    }
+
+    /// Each name is filed under the word that the fewest names use, so that a search looks at few.
+    fn names_by_rarest_word(&mut self) -> Vec<Vec<(u32, Name)>> {
+        let mut uses = vec![0_u32; self.vocabulary.words.len()];
+        self.names
+            .iter()
+            .flat_map(|name| &name.words)
+            .for_each(|&word| uses[word as usize] += 1);
+        let mut filed: Vec<Vec<_>> = uses.iter().map(|_| Vec::new()).collect();
+        for name in self.names.drain(..) {
+            let mut words = name.words.clone();
+            words.sort_by_key(|&word| uses[word as usize]);
+            filed[words[0] as usize].push((*words.get(1).unwrap_or(&words[0]), name));
+        }
+        filed
+    }
+
+    fn write_words(mut self, index: &mut Index) {
+        self.in_headings.share_among_relatives(&self.vocabulary);
+        self.in_subheadings.share_among_relatives(&self.vocabulary);
+        let starts = |index: &Index| {
+            [
+                index.names.count(),
+                index.heading_postings.count(),
+                index.subheading_postings.count(),
+            ]
+        };
+        let all = self.headings.len() as f32 + 1.0;
+        for (at, filed) in self.names_by_rarest_word().into_iter().enumerate() {
+            let [names, headings, subheadings] = starts(index);
+            for (witness, name) in filed {
+                index.names.push([
+                    witness,
+                    name.subheading,
+                    index.name_words.count(),
+                    name.words.len() as u32 | name.flags,
+                ]);
+                name.words
+                    .into_iter()
+                    .for_each(|word| index.name_words.push([word]));
+            }
+            let spread = self
+                .in_headings
+                .write(at, HEADINGS_A_WORD, &mut index.heading_postings);
+            self.in_subheadings
+                .write(at, usize::MAX, &mut index.subheading_postings);
+            let rarity = (all / spread.max(1.0)).ln() / all.ln();
+            let word = &mut self.vocabulary.words[at];
+            if word.tags != 0 || word.role != super::Role::Plain {
+                word.usage += 2.0;
+            }
+            index.words.push([
+                names,
+                headings,
+                subheadings,
+                word.role as u32,
+                rarity.to_bits(),
+                word.tags as u32,
+                (word.tags >> 32) as u32,
+            ]);
+        }
+        let [names, headings, subheadings] = starts(index);
+        index.words.push([names, headings, subheadings, 0, 0, 0, 0]);
+        index.spellings = self.vocabulary.spellings();
+        index.repairs = self.vocabulary.repairs();
+    }
+}

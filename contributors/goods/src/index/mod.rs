@@ -1,0 +1,264 @@
+//! The search index: flat tables that the build script fills for the built-in nomenclature.
+//!
+//! This folder, `words.rs` and `listing.rs` are compiled into the build script too, so they use only `std`.
+
+mod build;
+mod families;
+mod postings;
+pub mod sources;
+mod table;
+mod vocabulary;
+
+use std::ops::Range;
+
+use table::Table;
+
+/// Each respect in which the tariff splits an article (material, wearer, ...) owns a band of tag bits.
+pub const RESPECTS: [(&str, u64); 5] = [
+    ("material", MATERIAL),
+    ("wearer", 0xf << 44),
+    ("make", 0xf << 48),
+    ("state", 0xff << 52),
+    ("portion", 0xf << 60),
+];
+
+pub const MATERIAL: u64 = (1 << 44) - 1;
+
+#[derive(Debug, Default)]
+pub struct Index {
+    /// A spelling's hash to its word.
+    pub spellings: Table<2>,
+    /// The hash of a word's beginning or skeleton to the likeliest word.
+    pub repairs: Table<2>,
+    words: Table<7>,
+    names: Table<4>,
+    name_words: Table<1>,
+    heading_postings: Table<1>,
+    subheading_postings: Table<1>,
+    headings: Table<2>,
+    subheadings: Table<5>,
+    members: Table<3>,
+}
+
+/// What a word does in a description.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    #[default]
+    Plain,
+    /// Grammar, which is passed over.
+    Stop,
+    Of,
+    /// Starts a new phrase: "and".
+    Pause,
+    /// What follows is what the goods are for.
+    Purpose,
+    /// What follows comes with the goods.
+    Extra,
+    /// Colours, sizes and sales talk, which say nothing of the goods outside a name.
+    Filler,
+    /// Refused by customs when it stands alone: "gift".
+    Vague,
+    /// Not the goods when "of" follows: "a case of wine".
+    Packaging,
+    /// The material before it is only a look: "gold plated".
+    Finish,
+}
+
+impl Role {
+    pub fn is_grammar(self) -> bool {
+        matches!(
+            self,
+            Self::Stop | Self::Of | Self::Pause | Self::Purpose | Self::Extra
+        )
+    }
+}
+
+/// In the order of the variants, whose numbers are stored.
+const ROLES: [(&str, Role); 10] = [
+    ("plain", Role::Plain),
+    ("stop", Role::Stop),
+    ("of", Role::Of),
+    ("pause", Role::Pause),
+    ("purpose", Role::Purpose),
+    ("extra", Role::Extra),
+    ("filler", Role::Filler),
+    ("vague", Role::Vague),
+    ("packaging", Role::Packaging),
+    ("finish", Role::Finish),
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Word {
+    pub role: Role,
+    /// Inverse frequency over headings, from 0 to 1.
+    pub rarity: f32,
+    pub tags: u64,
+    names: Range<u32>,
+    headings: Range<u32>,
+    subheadings: Range<u32>,
+}
+
+/// An entry of the lexicon.
+#[derive(Clone, Debug)]
+pub struct Name {
+    /// Its second-rarest word: most names are ruled out by this alone.
+    pub witness: u32,
+    /// None for a phrase that only hides its words, as the colour "wine red" does.
+    pub subheading: Option<u32>,
+    /// A brand, or a word with other meanings.
+    pub weak: bool,
+    /// Its words count only side by side and in order.
+    pub rigid: bool,
+    words: Range<u32>,
+}
+
+/// How strongly a word belongs to a heading or subheading, from 0 to 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Posting {
+    pub target: u32,
+    pub in_text: f32,
+    pub in_lexicon: f32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Subheading {
+    /// The six digits.
+    pub code: u32,
+    pub heading: u32,
+    /// How much of the lexicon it holds, as a logarithm.
+    pub breadth: f32,
+    family: Range<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Heading {
+    pub subheadings: Range<u32>,
+    /// How often parcels hold it, from 0 to 1.
+    pub prior: f32,
+}
+
+const NO_SUBHEADING: u32 = u32::MAX;
+const WEAK: u32 = 1 << 8;
+const RIGID: u32 = 1 << 9;
+
+impl Index {
+    pub fn word(&self, word: u32) -> Word {
+        let [names, headings, subheadings, role, rarity, low, high] = self.words.row(word);
+        let [names_end, headings_end, subheadings_end, ..] = self.words.row(word + 1);
+        Word {
+            role: ROLES[role as usize].1,
+            rarity: f32::from_bits(rarity),
+            tags: join(low, high),
+            names: names..names_end,
+            headings: headings..headings_end,
+            subheadings: subheadings..subheadings_end,
+        }
+    }
+
+    /// The names whose rarest word this is.
+    pub fn names(&self, word: &Word) -> impl Iterator<Item = Name> {
+        self.names
+            .rows(word.names.clone())
+            .map(|[witness, subheading, start, shape]| Name {
+                witness,
+                subheading: (subheading != NO_SUBHEADING).then_some(subheading),
+                weak: shape & WEAK != 0,
+                rigid: shape & RIGID != 0,
+                words: start..start + (shape & 0xff),
+            })
+    }
+
+    pub fn words_of(&self, name: &Name) -> impl Iterator<Item = u32> + Clone {
+        self.name_words.rows(name.words.clone()).map(|[word]| word)
+    }
+
+    pub fn headings_with(&self, word: &Word) -> impl Iterator<Item = Posting> {
+        self.heading_postings
+            .rows(word.headings.clone())
+            .map(posting)
+    }
+
+    pub fn subheadings_with(
+        &self,
+        word: &Word,
+        among: &Range<u32>,
+    ) -> impl Iterator<Item = Posting> {
+        let from = self
+            .subheading_postings
+            .seek(word.subheadings.clone(), among.start << 16);
+        self.subheading_postings
+            .rows(from)
+            .map(posting)
+            .take_while(|posting| posting.target < among.end)
+    }
+
+    pub fn heading_count(&self) -> usize {
+        self.headings.count() as usize - 1
+    }
+
+    pub fn heading(&self, heading: u32) -> Heading {
+        let [first, prior] = self.headings.row(heading);
+        Heading {
+            subheadings: first..self.headings.row(heading + 1)[0],
+            prior: f32::from_bits(prior),
+        }
+    }
+
+    pub fn subheading(&self, subheading: u32) -> Subheading {
+        let [code, heading, breadth, family, family_end] = self.subheadings.row(subheading);
+        Subheading {
+            code,
+            heading,
+            breadth: f32::from_bits(breadth),
+            family: family..family_end,
+        }
+    }
+
+    /// The first subheading whose code is this or more, or else their count.
+    pub fn subheadings_from(&self, code: u32) -> u32 {
+        self.subheadings
+            .seek(0..self.subheadings.count(), code)
+            .start
+    }
+
+    pub fn find_subheading(&self, code: u32) -> Option<u32> {
+        let found = self.subheadings_from(code);
+        (found < self.subheadings_from(code + 1)).then_some(found)
+    }
+
+    /// The subheadings, with their tags, that hold the same article in other materials or for other wearers.
+    pub fn family(&self, subheading: &Subheading) -> impl Iterator<Item = (u32, u64)> + Clone {
+        self.members
+            .rows(subheading.family.clone())
+            .map(|[member, low, high]| (member, join(low, high)))
+    }
+
+    /// Every table's bytes, in the order in which they are stored.
+    pub fn tables(&mut self) -> [&mut std::borrow::Cow<'static, [u8]>; 10] {
+        [
+            &mut self.spellings.0,
+            &mut self.repairs.0,
+            &mut self.words.0,
+            &mut self.names.0,
+            &mut self.name_words.0,
+            &mut self.heading_postings.0,
+            &mut self.subheading_postings.0,
+            &mut self.headings.0,
+            &mut self.subheadings.0,
+            &mut self.members.0,
+        ]
+    }
+}
+
+fn posting([packed]: [u32; 1]) -> Posting {
+    let share = |byte: u32| f32::from(byte as u8) * (1.0 / 255.0);
+    Posting {
+        target: packed >> 16,
+        in_text: share(packed >> 8),
+        in_lexicon: share(packed),
+    }
+}
+
+fn join(low: u32, high: u32) -> u64 {
+    u64::from(high) << 32 | u64::from(low)
+}

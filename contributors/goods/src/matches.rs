@@ -1,0 +1,89 @@
+//! Finds the lexicon's names in a description, and how each stands among the others.
+
+use smallvec::SmallVec;
+
+use crate::index::{Index, MATERIAL, Name};
+use crate::reading::{Clause, Term};
+
+/// Bounds the work on a description that is stuffed with names.
+const MOST: usize = 48;
+
+pub type Matches = SmallVec<[Match; MOST]>;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Match {
+    pub subheading: Option<u32>,
+    /// A bit for each term that it covers.
+    pub terms: u64,
+    /// The term that is the name's last word, which in English says what the thing is.
+    pub head: u8,
+    /// Other words that stand among its own.
+    pub gaps: u8,
+    pub in_order: bool,
+    /// A brand, a word with other meanings, or a bare material.
+    pub weak: bool,
+    /// Part of a longer name, as "wine" is of "wine glass".
+    pub hidden: bool,
+}
+
+impl Match {
+    /// Whether it could be what the description is about.
+    pub fn is_firm(&self) -> bool {
+        self.subheading.is_some() && !self.weak && !self.hidden && self.gaps == 0
+    }
+}
+
+pub fn find(index: &Index, terms: &[Term], matches: &mut Matches) {
+    let mut present = [0_u64; 16];
+    let bit = |word: u32| ((word >> 6) as usize % 16, 1 << (word % 64));
+    terms
+        .iter()
+        .map(|term| bit(term.id))
+        .for_each(|(cell, bit)| present[cell] |= bit);
+    for (at, term) in terms.iter().enumerate() {
+        for name in index.names(&term.word) {
+            let (cell, bit) = bit(name.witness);
+            if present[cell] & bit != 0 && matches.len() < MOST {
+                matches.extend(locate(index, &name, terms, at));
+            }
+        }
+    }
+    for at in 0..matches.len() {
+        let own = matches[at].terms;
+        matches[at].hidden = matches
+            .iter()
+            .any(|other| other.gaps == 0 && other.terms != own && other.terms & own == own);
+    }
+}
+
+/// Takes each of the name's words where it stands nearest to the term `anchor`.
+fn locate(index: &Index, name: &Name, terms: &[Term], anchor: usize) -> Option<Match> {
+    let words = index.words_of(name);
+    let offset = words.clone().position(|word| word == terms[anchor].id)?;
+    let (mut covered, mut head, mut in_order, mut only_materials) = (0_u64, 0, true, true);
+    for (nth, word) in words.enumerate() {
+        let free = (0..terms.len()).filter(|&at| terms[at].id == word && covered >> at & 1 == 0);
+        let at = free.min_by_key(|&at| (at + offset).abs_diff(anchor + nth))?;
+        in_order &= nth == 0 || at > head;
+        only_materials &= terms[at].word.tags & MATERIAL != 0;
+        (covered, head) = (covered | 1 << at, at);
+    }
+    let (first, last) = (
+        &terms[covered.trailing_zeros() as usize],
+        &terms[covered.ilog2() as usize],
+    );
+    let gaps = last.place - first.place + 1 - covered.count_ones() as u8;
+    // "Phone with case" is no phone case.
+    let straddles = terms[head].clause == Clause::Extra && first.clause != Clause::Extra;
+    let is_bent = name.rigid && (gaps > 0 || !in_order);
+    let weak = name.weak || only_materials;
+    (!straddles && !is_bent).then_some(Match {
+        subheading: name.subheading,
+        terms: covered,
+        head: head as u8,
+        gaps,
+        in_order,
+        weak,
+        hidden: false,
+    })
+}

@@ -1,0 +1,140 @@
+//! Reads a description as the index's words, repairing damaged ones and noting which clause each is in.
+
+use smallvec::SmallVec;
+
+use crate::index::{Index, MATERIAL, Role, Word};
+use crate::words::{Token, is_vowel, letters, skeleton, tokens};
+
+/// Words after these are not read. Fewer than 64, so that a set of terms fits one number.
+const LONGEST: usize = 40;
+/// Carriers' description fields are 20 characters or more, so a shorter text was not cut off.
+const SHORTEST_FIELD: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clause {
+    Main,
+    /// "Case *for iPhone*".
+    Purpose,
+    /// "Camera *with bag*".
+    Extra,
+}
+
+#[derive(Clone, Debug)]
+pub struct Term {
+    pub id: u32,
+    pub word: Word,
+    pub clause: Clause,
+    /// Terms with no punctuation or "and" between them share a phrase.
+    pub phrase: u8,
+    /// Its place among the words, unknown ones included.
+    pub place: u8,
+    pub repaired: bool,
+    pub is_number: bool,
+}
+
+impl Term {
+    /// Whether it says anything about what the goods are.
+    pub fn is_telling(&self) -> bool {
+        !self.is_number && matches!(self.word.role, Role::Plain | Role::Packaging)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Reading {
+    pub terms: SmallVec<[Term; LONGEST]>,
+    /// Words of three letters or more that the index does not know.
+    pub unknown: u8,
+}
+
+impl Reading {
+    pub fn read(&mut self, index: &Index, text: &str, repairing: bool) {
+        let (mut clause, mut phrase, mut place, mut after_of) = (Clause::Main, 0, 0, false);
+        for token in tokens(text).take(LONGEST) {
+            let known = index.spellings.get(token.hash);
+            let found = known
+                .or_else(|| repairing.then(|| repair(index, &token, text))?)
+                .map(|id| (id, index.word(id)));
+            let role = found.as_ref().map_or(Role::Plain, |(_, word)| word.role);
+            if token.after_pause {
+                clause = Clause::Main;
+            }
+            phrase += u8::from(
+                token.after_pause || matches!(role, Role::Pause | Role::Purpose | Role::Extra),
+            );
+            match role {
+                Role::Purpose if !self.terms.is_empty() => clause = Clause::Purpose,
+                Role::Extra if !self.terms.is_empty() => clause = Clause::Extra,
+                Role::Finish => self
+                    .terms
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|term| term.word.tags &= !MATERIAL),
+                _ => {}
+            }
+            if role.is_grammar() {
+                after_of |= role == Role::Of;
+                continue;
+            }
+            // "A box of wine" holds wine, but "boxes of wood" are boxes.
+            if std::mem::take(&mut after_of)
+                && found
+                    .as_ref()
+                    .is_none_or(|(_, word)| word.tags & MATERIAL == 0)
+            {
+                self.drop_packaging(place);
+            }
+            place += 1;
+            match found {
+                Some((id, word)) => {
+                    self.terms.push(Term {
+                        id,
+                        word,
+                        clause,
+                        phrase,
+                        place,
+                        repaired: known.is_none(),
+                        is_number: token.is_number(),
+                    });
+                }
+                None => self.unknown += u8::from(!token.is_number() && token.text.len() > 2),
+            }
+        }
+    }
+
+    fn drop_packaging(&mut self, place: u8) {
+        if self
+            .terms
+            .last()
+            .is_some_and(|term| term.word.role == Role::Packaging && term.place == place)
+        {
+            self.terms.pop();
+        }
+    }
+
+    /// Nothing but words that customs refuse, colours and the like.
+    pub fn is_vague(&self) -> bool {
+        let is_vague = |term: &Term| term.word.role == Role::Vague;
+        let names_goods = |term: &Term| {
+            term.is_telling() && term.word.role != Role::Packaging && term.word.tags == 0
+        };
+        self.unknown == 0 && self.terms.iter().any(is_vague) && !self.terms.iter().any(names_goods)
+    }
+}
+
+/// The likeliest word that this one is the beginning of, or is with its vowels dropped or mistyped.
+fn repair(index: &Index, token: &Token, text: &str) -> Option<u32> {
+    let length = token.text.len();
+    if token.is_number() || length < 3 {
+        return None;
+    }
+    let was_cut = text.len() >= SHORTEST_FIELD && text.trim_end().ends_with(token.text);
+    let completed = || (was_cut || length > 3).then(|| index.repairs.get(token.hash))?;
+    let vowels = letters(token.text)
+        .skip(1)
+        .filter(|&letter| is_vowel(letter))
+        .count();
+    // Short words with vowels share their skeletons with too many others.
+    completed().or_else(|| {
+        (vowels == 0 || length - vowels >= 5).then(|| index.repairs.get(skeleton(token.text)))?
+    })
+}

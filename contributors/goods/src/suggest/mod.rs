@@ -1,0 +1,97 @@
+//! Suggests commodity codes for a description.
+//!
+//! Names from the lexicon vote for subheadings, and single words for headings. The subheadings of
+//! the few best headings are then scored in full, and their scores become confidences.
+
+mod confidence;
+mod ranking;
+mod tags;
+mod votes;
+mod weights;
+
+use waybill_schemas::Candidate;
+
+use crate::built_in::{self, LEXICON};
+use crate::index::Index;
+use crate::matches::{self, Matches};
+use crate::reading::Reading;
+use crate::{Neighbour, Nomenclature};
+
+/// Below this, the best candidate is a lead for a reviewer and not a suggestion.
+const LEAST_CONFIDENCE: u8 = 15;
+
+#[derive(Debug)]
+pub struct Suggester {
+    index: Index,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Suggestion {
+    /// Up to five six-digit codes, best first. A confidence is the chance in 100 that the code is right.
+    pub candidates: Vec<Candidate>,
+    pub abstention: Option<Abstention>,
+}
+
+/// Why no code is suggested.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Abstention {
+    /// Customs would refuse the description: "gift", "spare parts".
+    Vague,
+    /// Too little of it is known.
+    Unknown,
+}
+
+impl Suggestion {
+    /// The suggested code, unless the suggester abstains.
+    pub fn best(&self) -> Option<&Candidate> {
+        self.candidates
+            .first()
+            .filter(|_| self.abstention.is_none())
+    }
+}
+
+impl Suggester {
+    /// Free for the built-in nomenclature. An imported one is indexed here.
+    pub fn new(nomenclature: &Nomenclature) -> Self {
+        let index = match nomenclature.is_imported() {
+            true => Index::build(&nomenclature.listing, LEXICON),
+            false => built_in::index(),
+        };
+        Self { index }
+    }
+
+    /// `neighbours` come from [`Catalogue::neighbours`](crate::Catalogue::neighbours), and may be none.
+    pub fn suggest(&self, description: &str, neighbours: &[Neighbour]) -> Suggestion {
+        let (mut reading, mut names) = (Reading::default(), Matches::new());
+        reading.read(&self.index, description, true);
+        matches::find(&self.index, &reading.terms, &mut names);
+        if reading.is_vague()
+            && !names
+                .iter()
+                .any(|name| name.is_firm() && name.terms.count_ones() > 1)
+        {
+            return Suggestion {
+                candidates: Vec::new(),
+                abstention: Some(Abstention::Vague),
+            };
+        }
+        let mut ballot = votes::Ballot::new(&self.index, &reading);
+        ballot.count_names(&names);
+        ballot.count_neighbours(neighbours);
+        let candidates = confidence::candidates(&ranking::rank(&ballot), &ballot);
+        let is_known = candidates
+            .first()
+            .is_some_and(|best| best.confidence >= LEAST_CONFIDENCE);
+        Suggestion {
+            candidates,
+            abstention: (!is_known).then_some(Abstention::Unknown),
+        }
+    }
+
+    /// Whether customs would refuse this description, whatever code stands beside it.
+    pub fn is_vague(&self, description: &str) -> bool {
+        let mut reading = Reading::default();
+        reading.read(&self.index, description, false);
+        reading.is_vague() && self.suggest(description, &[]).abstention == Some(Abstention::Vague)
+    }
+}

@@ -1,0 +1,104 @@
+//! Which goods are alcohol, for adults only, or worth stealing.
+
+use waybill_goods::{Kind, Nomenclature};
+
+const NONE: Kind = Kind {
+    alcohol: false,
+    age_restricted: false,
+    resaleable: false,
+};
+const ALCOHOL: Kind = Kind {
+    alcohol: true,
+    ..NONE
+};
+const RESTRICTED: Kind = Kind {
+    age_restricted: true,
+    ..NONE
+};
+const RESALEABLE: Kind = Kind {
+    resaleable: true,
+    ..NONE
+};
+
+fn check(kind: Kind, descriptions: &[&str]) {
+    let wrong: Vec<_> = descriptions
+        .iter()
+        .filter(|text| Kind::of_description(text) != kind)
+        .collect();
+    assert!(wrong.is_empty(), "not {kind:?}: {wrong:?}");
+}
+
+#[test]
+fn drink_is_alcohol() {
+    check(
+        ALCOHOL,
+        &[
+            "whisky",
+            "Red Wine, 6 bottles",
+            "a case of beer",
+            "Jack Daniel's 70cl",
+            "gin and tonic",
+            "Rhubarb gin gift set",
+        ],
+    );
+}
+
+#[test]
+fn tobacco_is_for_adults() {
+    check(
+        RESTRICTED,
+        &[
+            "cigars",
+            "rolling tobacco 50g",
+            "disposable vape",
+            "e-cigarette",
+        ],
+    );
+}
+
+#[test]
+fn phones_watches_and_jewellery_are_resaleable() {
+    check(
+        RESALEABLE,
+        &[
+            "wristwatch",
+            "Apple iPhone 15 Pro 128GB",
+            "gold necklace",
+            "Rolex",
+            "watch with leather strap",
+        ],
+    );
+}
+
+#[test]
+fn a_word_inside_another_name_counts_for_nothing() {
+    check(
+        NONE,
+        &[
+            "ginger beer",
+            "watch strap",
+            "red wine vinegar",
+            "wine red dress",
+            "alcohol-free gin",
+            "Jack Daniel's t-shirt",
+            "charger for iPhone",
+        ],
+    );
+}
+
+#[test]
+fn a_declared_code_counts() {
+    let nomenclature = Nomenclature::built_in();
+    let cases = [
+        ("2208.30.11", ALCOHOL),
+        ("2204", ALCOHOL),
+        ("240220", RESTRICTED),
+        ("851712", RESALEABLE),
+        ("610910", NONE),
+        ("999999", NONE),
+        ("x1", NONE),
+    ];
+    for (code, kind) in cases {
+        assert_eq!(Kind::of_code(code, &nomenclature), kind, "{code}");
+    }
+}
