@@ -9,9 +9,12 @@ mod explain;
 mod files;
 mod generate;
 mod kafka;
+mod providers;
+mod registry;
 mod runtime;
 mod settings;
 mod telemetry;
+mod web;
 
 pub use cli::main;
 pub use waybill_blackboard as blackboard;

@@ -60,6 +60,21 @@ impl fmt::Display for SchemaId {
     }
 }
 
+impl std::str::FromStr for SchemaId {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let guid = |_| {
+            text.parse()
+                .map(|guid: apache_avro::Uuid| Self::Guid(guid.into_bytes()))
+        };
+        text.parse()
+            .map(Self::Number)
+            .or_else(guid)
+            .map_err(|error| error.to_string())
+    }
+}
+
 pub(super) struct Uuid(pub [u8; 16]);
 
 impl fmt::Display for Uuid {

@@ -60,9 +60,20 @@ impl Reader {
             .map_err(|rejection| rejection.noting(self.issues()))
     }
 
+    /// Finds a field whose values can never be read, and says why.
+    pub fn check(&self) -> Result<(), Rejection> {
+        Ok(self.plan.root.check()?)
+    }
+
     /// What is odd about the schema, and so about each consignment written with it.
     pub fn issues(&self) -> &[Issue] {
         &self.plan.issues
+    }
+
+    /// As [`Self::to_json`], into a buffer of its own.
+    pub fn json(&self, datum: &[u8]) -> Result<Vec<u8>, Rejection> {
+        let mut json = Vec::with_capacity(3 * datum.len());
+        self.to_json(datum, &mut json).map(|()| json)
     }
 
     /// Appends any datum as one line of plain JSON: unions unwrapped, decimals as exact numbers,

@@ -7,6 +7,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::cursor::Fault;
 use super::scalar::Leaf;
 use super::schema::{Field, Node, NodeId, Record, Schema};
 use crate::spelling::is_near_miss;
@@ -57,6 +58,28 @@ impl Plan {
         Self {
             root,
             issues: planner.issues,
+        }
+    }
+}
+
+impl Step {
+    pub(super) fn check(&self) -> Result<(), Fault> {
+        match self {
+            Self::Refuse(why) => Err(Fault::invalid(&**why)),
+            Self::Array(item) => item.check().map_err(|fault| fault.in_entry(0)),
+            Self::Record(fields) => fields.iter().try_for_each(|field| {
+                field
+                    .step
+                    .check()
+                    .map_err(|fault| fault.in_field(&field.name))
+            }),
+            Self::Union(branches) => {
+                let values = branches
+                    .iter()
+                    .filter(|branch| !matches!(branch, Self::Absent));
+                values.map(Self::check).reduce(Result::or).unwrap_or(Ok(()))
+            }
+            _ => Ok(()),
         }
     }
 }

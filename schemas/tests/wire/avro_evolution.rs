@@ -131,6 +131,21 @@ fn a_unit_is_never_guessed() {
 }
 
 #[test]
+fn a_schema_that_cannot_be_read_is_known_before_any_datum() {
+    assert_eq!(Writer::new().reader().check(), Ok(()));
+    let unreadable = Writer::new()
+        .typed("Item.quantity", json!(["null", "bytes"]))
+        .reader()
+        .check();
+    assert!(
+        unreadable
+            .unwrap_err()
+            .message
+            .starts_with("items[0].quantity: the writer gives plain bytes")
+    );
+}
+
+#[test]
 fn fields_and_branches_may_come_in_any_order() {
     let mut writer = Writer::new().typed("Party.city", json!(["string", "null"]));
     for record in ["Party", "Parcel", "Size", "Item"] {

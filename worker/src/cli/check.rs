@@ -4,10 +4,12 @@ use std::io::Write;
 
 use anyhow::Result;
 use clap::Args;
+use waybill_schemas::avro::ENRICHED;
 
 use crate::engine::{Codec, Engine, EngineOptions};
 use crate::explain::mermaid;
 use crate::kafka::{Cluster, Connection, ConnectionOptions, TopicOptions};
+use crate::registry::FormatOptions;
 use crate::settings::ConfigFile;
 
 /// Check the settings, rules and wiring, and the cluster too if brokers are given
@@ -29,6 +31,9 @@ pub struct Check {
     topics: TopicOptions,
 
     #[command(flatten)]
+    format: FormatOptions,
+
+    #[command(flatten)]
     engine: EngineOptions,
 }
 
@@ -38,6 +43,7 @@ impl Check {
         crate::settings::from_file::<super::run::Run>(file)?;
         let connection = Connection::new(&self.connection, file)?;
         connection.check_properties()?;
+        let registry = self.format.avro()?;
         let plan = Engine::new(&self.engine, file, Codec::Json)?
             .plan
             .load_full();
@@ -76,6 +82,18 @@ impl Check {
                 "ok: {} has the topics {input}, {output} and {dead_letter}",
                 connection.brokers
             )?;
+            if let Some(registry) = registry {
+                registry
+                    .subject(output, connection.timeout)
+                    .check_writable(ENRICHED)?;
+                registry
+                    .subject(input, connection.timeout)
+                    .check_readable()?;
+                writeln!(
+                    out,
+                    "ok: the schemas of {input} and {output} are compatible with ours"
+                )?;
+            }
         }
         Ok(out.flush()?)
     }

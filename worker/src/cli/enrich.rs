@@ -46,11 +46,7 @@ impl Enrich {
                         write!(
                             out,
                             "{}",
-                            dead_letter_line(
-                                letter,
-                                batch.value(record).unwrap_or_default(),
-                                record.offset
-                            )
+                            dead_letter_line(letter, &batch.json(record), record.offset)
                         )?;
                     }
                     State::Waiting | State::Tombstone => continue,

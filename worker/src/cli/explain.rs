@@ -34,7 +34,7 @@ impl Explain {
         let mut out = super::results();
         Input::open(self.file.as_ref())?.enrich(&engine, |batch| {
             for record in &batch.records {
-                let input = batch.value(record).unwrap_or_default();
+                let input = &*batch.json(record);
                 // What was decided earlier is told as it stands, not decided again.
                 let outcome = match (
                     serde_json::from_slice(input).ok().filter(is_outcome),

@@ -5,9 +5,11 @@ use std::io::Write;
 use anyhow::Result;
 use clap::Args;
 use waybill_schemas::Consignment;
+use waybill_schemas::avro::CONSIGNMENT;
 
 use crate::generate::Generator;
 use crate::kafka::{Cluster, Connection, ConnectionOptions, Loader};
+use crate::registry::FormatOptions;
 use crate::settings::ConfigFile;
 
 /// Make up varied, valid consignments, as JSON Lines or onto a topic
@@ -31,6 +33,9 @@ pub struct Generate {
 
     #[command(flatten)]
     connection: ConnectionOptions,
+
+    #[command(flatten)]
+    format: FormatOptions,
 }
 
 impl Generate {
@@ -40,12 +45,21 @@ impl Generate {
             return print(consignments);
         };
         let connection = Connection::new(&self.connection, file)?;
+        let registry = self.format.avro()?;
         Cluster::reach(&connection)?.require(topic)?;
+        if let Some(registry) = &registry {
+            registry
+                .subject(topic, connection.timeout)
+                .enrol(CONSIGNMENT)?;
+        }
         let mut loader = Loader::new(&connection, topic)?;
         let mut value = Vec::new();
         for consignment in consignments {
             value.clear();
-            serde_json::to_writer(&mut value, &consignment)?;
+            match &registry {
+                Some(registry) => registry.write(&consignment, &mut value)?,
+                None => serde_json::to_writer(&mut value, &consignment)?,
+            }
             loader.send(consignment.id.as_bytes(), &value)?;
         }
         loader.finish()?;

@@ -7,11 +7,13 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 use tokio::signal::unix::{SignalKind, signal};
+use waybill_schemas::avro::ENRICHED;
 
 use crate::engine::{Codec, Engine, EngineOptions};
 use crate::kafka::{
     Cluster, Connection, ConnectionOptions, Shutdown, TopicOptions, Worker, WorkerOptions,
 };
+use crate::registry::FormatOptions;
 use crate::runtime;
 use crate::settings::ConfigFile;
 use crate::telemetry::{self, Hold};
@@ -54,6 +56,9 @@ pub struct Run {
     stuck_after: Duration,
 
     #[command(flatten)]
+    format: FormatOptions,
+
+    #[command(flatten)]
     engine: EngineOptions,
 }
 
@@ -63,12 +68,29 @@ impl Run {
         let signals = Signals::catch()?;
         let connection = Connection::new(&self.connection, file)?;
         telemetry::install_metrics()?;
-        let engine = Engine::new(&self.engine, file, Codec::Json)?;
+        let registry = self.format.avro()?;
+        let engine = Engine::new(
+            &self.engine,
+            file,
+            registry.clone().map_or(Codec::Json, Codec::Avro),
+        )?;
         if let Some(address) = &self.listen {
             telemetry::serve(address, self.stuck_after)?;
         }
         let limits = Cluster::reach(&connection)?
             .prepare(&self.topics, self.create_topics.then_some(self.partitions))?;
+        if let Some(registry) = &registry {
+            registry
+                .subject(&self.topics.output, connection.timeout)
+                .enrol(ENRICHED)?;
+            // Records of older versions may well be readable, so this is no reason to stop.
+            if let Err(doubt) = registry
+                .subject(&self.topics.input, Duration::ZERO)
+                .check_readable()
+            {
+                tracing::warn!("{doubt:#}");
+            }
+        }
         signals.has_work.store(true, SeqCst);
         let worker = Worker {
             connection,

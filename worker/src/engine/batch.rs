@@ -1,8 +1,11 @@
 //! Records that travel between threads together, with their bytes in a few shared buffers.
 
+use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use waybill_blackboard::{Call, Reply};
+use waybill_schemas::avro::Reader;
 use waybill_schemas::{Rejection, Source, Status, Text, header};
 
 use super::{Desk, Job, Verdict, Wait, Woken};
@@ -19,6 +22,8 @@ pub struct Batch {
     pub partition: Option<(Text, i32)>,
     /// Whether that is the retry topic, the only one on which our own headers are believed.
     pub is_retry: bool,
+    /// The schema of the Avro container file that they came from, if they did.
+    pub writer: Option<Arc<Reader>>,
     pub records: Vec<Record>,
     bytes: Vec<u8>,
     headers: Vec<(Span, Option<Span>)>,
@@ -127,6 +132,14 @@ impl Batch {
         record.value.clone().map(|span| &self.bytes[span])
     }
 
+    /// A file's record as JSON, to show it by. Empty if it cannot be read.
+    pub fn json(&self, record: &Record) -> Cow<'_, [u8]> {
+        let value = self.value(record).unwrap_or_default();
+        self.writer.as_ref().map_or(value.into(), |writer| {
+            writer.json(value).unwrap_or_default().into()
+        })
+    }
+
     pub fn event(&self, span: &Span) -> &[u8] {
         &self.events[span.clone()]
     }
@@ -194,6 +207,7 @@ impl Batch {
             let job = Job {
                 value,
                 schema_header: self.header(record, header::SCHEMA_ID),
+                writer: self.writer.as_deref(),
                 millis: provenance
                     .as_ref()
                     .map_or(record.millis, |first| first.millis),

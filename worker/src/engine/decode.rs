@@ -1,12 +1,18 @@
 //! Reads a record's bytes as a consignment, and writes an event's, in the chosen format.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
+use waybill_schemas::avro::Reader;
 use waybill_schemas::{Consignment, Enriched, Issue, Reason, Rejection, json};
 
 use super::{Job, Verdict};
+use crate::registry::Registry;
 
 pub enum Codec {
+    /// A file's records can still be Avro, since a container file carries its own schema.
     Json,
+    Avro(Registry),
 }
 
 /// A valid consignment, and what was odd about the way in which it was written.
@@ -20,19 +26,46 @@ pub struct Input<'a> {
 impl Codec {
     /// The error is what becomes of a record that gives no consignment, for now or for good.
     pub fn decode<'a>(&self, job: &Job<'a>) -> Result<Input<'a>, Verdict> {
-        match self {
-            Self::Json => {
-                let json::Decoded {
-                    consignment,
-                    text,
-                    issues,
-                } = json::decode(job.value)?;
-                Ok(Input {
-                    consignment,
-                    text: Some(text),
-                    issues,
-                })
+        let from_avro = self.read_avro(job, |reader, datum| {
+            Ok(Input {
+                consignment: reader.consignment(datum)?,
+                text: None,
+                issues: reader.issues().to_vec(),
+            })
+        });
+        from_avro.unwrap_or_else(|| {
+            let json::Decoded {
+                consignment,
+                text,
+                issues,
+            } = json::decode(job.value)?;
+            Ok(Input {
+                consignment,
+                text: Some(text),
+                issues,
+            })
+        })
+    }
+
+    /// The record as JSON text, whatever its shape and its format.
+    #[allow(dead_code)]
+    pub fn json_of<'a>(&self, job: &Job<'a>) -> Result<Cow<'a, [u8]>, Verdict> {
+        let from_avro = self.read_avro(job, |reader, datum| reader.json(datum).map(Cow::Owned));
+        from_avro.unwrap_or(Ok(job.value.into()))
+    }
+
+    /// `None` if the record is JSON.
+    fn read_avro<T>(
+        &self,
+        job: &Job<'_>,
+        read: impl FnOnce(&Reader, &[u8]) -> Result<T, Rejection>,
+    ) -> Option<Result<T, Verdict>> {
+        match (self, job.writer) {
+            (_, Some(reader)) => Some(read(reader, job.value).map_err(Verdict::from)),
+            (Self::Avro(registry), None) => {
+                Some(registry.read(job.value, job.schema_header, job.patience(), read))
             }
+            (Self::Json, None) => None,
         }
     }
 
@@ -42,14 +75,19 @@ impl Codec {
         text: Option<&str>,
         out: &mut Vec<u8>,
     ) -> Result<(), Rejection> {
-        let unwritable = |cause| {
+        let written = match self {
+            Self::Json => event
+                .write_json(text, out)
+                .map_err(|cause| cause.to_string()),
+            Self::Avro(registry) => registry
+                .write(&event, out)
+                .map_err(|cause| cause.to_string()),
+        };
+        written.map_err(|cause| {
             Rejection::new(
                 Reason::ContributorFailed,
                 format!("a fact cannot be written: {cause}"),
             )
-        };
-        match self {
-            Self::Json => event.write_json(text, out).map_err(unwritable),
-        }
+        })
     }
 }

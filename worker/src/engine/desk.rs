@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use waybill_blackboard::{Board, Call, Halt, Reply};
+use waybill_schemas::avro::Reader;
 use waybill_schemas::{Date, Issue, Reason, Rejection, Source, Status};
 
 use super::decode::Input;
 use super::{DeadLetter, Engine, OnUnsettled, Plan, event};
+use crate::providers::Patience;
 use crate::telemetry::BoardTally;
 
 /// One record to enrich.
@@ -17,12 +19,24 @@ pub struct Job<'a> {
     pub value: &'a [u8],
     /// Schema Registry's framing, where it came as a header.
     pub schema_header: Option<&'a [u8]>,
+    /// The schema of the container file that the record came from.
+    pub writer: Option<&'a Reader>,
     /// The record's time, in milliseconds since 1970.
     pub millis: i64,
     pub source: Option<&'a Source>,
     pub supersedes: Option<&'a Source>,
     /// What providers have replied so far.
     pub replies: &'a [(Call, Reply)],
+}
+
+impl Job<'_> {
+    pub fn patience(&self) -> Patience {
+        if self.source.is_some() {
+            Patience::Endless
+        } else {
+            Patience::Brief
+        }
+    }
 }
 
 pub enum Verdict {
@@ -98,14 +112,14 @@ impl Desk {
         let input = self.engine.codec.decode(job)?;
         let text = input.text;
         self.lay_out(input, job)?;
-        let unsettled = self.settle()?;
+        let unsettled = self.settle(job)?;
         let event = event::of(&self.board, &self.plan, job, unsettled.as_ref());
         let status = event.status;
         self.engine.codec.encode(event, text, out)?;
         Ok(status)
     }
 
-    fn lay_out(&mut self, input: Input<'_>, job: &Job<'_>) -> Result<(), Rejection> {
+    fn lay_out(&mut self, mut input: Input<'_>, job: &Job<'_>) -> Result<(), Rejection> {
         let (board, slots) = (&mut self.board, &self.plan.slots);
         let ship_date = input
             .consignment
@@ -118,6 +132,9 @@ impl Desk {
         board.give(slots.ship_date, ship_date);
         board.give(slots.now, job.millis);
         board.give(slots.consignment, input.consignment);
+        self.plan
+            .providers
+            .note_failures(job.replies, &mut input.issues);
         if !input.issues.is_empty() {
             board.give_all(slots.issue, input.issues);
         }
@@ -128,9 +145,13 @@ impl Desk {
     }
 
     /// Gives an issue if the board is unsettled and is to be published even so.
-    fn settle(&mut self) -> Result<Option<Issue>, Verdict> {
+    fn settle(&mut self, job: &Job<'_>) -> Result<Option<Issue>, Verdict> {
         let halt = match self.board.settle(self.engine.options.max_passes) {
-            Err(Halt::Waiting(calls)) => return Err(Verdict::Parked(self.call(calls))),
+            Err(Halt::Waiting(calls)) => {
+                return Err(Verdict::Parked(
+                    self.plan.providers.ask(calls, job.patience()),
+                ));
+            }
             outcome => outcome.err(),
         };
         if let Some(tally) = &mut self.tally {
@@ -150,28 +171,5 @@ impl Desk {
             board: Some(self.board.snapshot()),
         };
         Err(Verdict::Dead(Box::new(letter)))
-    }
-
-    fn call(&self, calls: Vec<Call>) -> Wait {
-        let wiring = self.plan.wiring.clone();
-        Box::pin(futures_util::future::try_join_all(calls.into_iter().map(
-            move |call| {
-                let provider = wiring.provider(call.contributor);
-                async move {
-                    let missing = || {
-                        Rejection::new(
-                            Reason::ContributorFailed,
-                            "a contributor asked a question, but has no provider",
-                        )
-                    };
-                    let reply = provider
-                        .ok_or_else(missing)?
-                        .call(&call.question)
-                        .await
-                        .map(Into::into);
-                    Ok((call, reply))
-                }
-            },
-        )))
     }
 }

@@ -14,12 +14,14 @@ use waybill_schemas::spelling::did_you_mean;
 use waybill_schemas::{Text, Versions};
 
 use super::EngineOptions;
+use crate::providers::{AskOverHttp, Providers};
 use crate::settings::{ConfigFile, with_suggestion};
 
 /// One configuration, ready to run.
 pub struct Plan {
     pub wiring: Arc<Wiring>,
     pub slots: Slots,
+    pub providers: Providers,
     pub versions: Versions,
     /// In order, the facts that have no field of their own in the event, and so go under `facts`.
     pub extra_facts: Vec<FactId>,
@@ -100,6 +102,7 @@ impl Plan {
             .filter(|(id, spec)| written.contains(&*spec.name) && !slots.holds(*id));
         Self {
             extra_facts: extra.map(|(id, _)| id).collect(),
+            providers: Providers::new(&wiring),
             slots,
             versions,
             wiring,
@@ -113,10 +116,14 @@ fn build_contributors(
     setup: &mut Setup,
 ) -> Result<Vec<Arc<dyn Untyped>>> {
     let registered = Registration::all();
-    let names: Vec<_> = registered
+    let mut names: Vec<_> = registered
         .iter()
         .map(|registration| registration.name)
         .collect();
+    let described = file.contributors.iter().filter(|(name, table)| {
+        !names.contains(&name.as_str()) && AskOverHttp::is_described_by(table)
+    });
+    names.extend(described.map(|(name, _)| name.as_str()).collect::<Vec<_>>());
     let disabled: Vec<_> = options
         .disable
         .iter()
@@ -136,12 +143,16 @@ fn build_contributors(
         );
     }
     let mut built = Vec::new();
-    for Registration { name, build, .. } in registered {
+    for (at, name) in names.iter().enumerate() {
         let table = || format!("[contributors.{name}]");
         let (enabled, settings) = split_switch(file.contributors.get(*name)).with_context(table)?;
         if enabled && !disabled.contains(name) && !disabled.contains(&"all") {
+            let contributor = match registered.get(at) {
+                Some(registration) => (registration.build)(settings, setup),
+                None => AskOverHttp::build(name, settings, setup),
+            };
             built.extend(
-                build(settings, setup)
+                contributor
                     .map_err(|error| anyhow!(with_suggestion(error.to_string())))
                     .with_context(table)?,
             );

@@ -1,5 +1,6 @@
 //! Reads records from a file or standard input, and enriches them in order on every core.
 
+mod avro;
 mod split;
 
 use std::fs::File;
@@ -11,6 +12,7 @@ use std::thread;
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
+use waybill_schemas::avro::Container;
 use waybill_schemas::json::id_of;
 
 use crate::engine::{Batch, DeadLetter, Engine, Pool};
@@ -71,12 +73,7 @@ impl Input {
     /// Hands over the records in batches, each as soon as reading more might mean waiting.
     /// `take` says whether to go on.
     pub fn read(self, take: impl FnMut(Batch) -> bool) -> Result<()> {
-        let text = encoding_rs_io::DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(self.reader);
-        read_json(BufReader::with_capacity(256 << 10, text), take)
-            .with_context(|| format!("cannot read {}", self.name))
+        read_any(self.reader, take).with_context(|| format!("cannot read {}", self.name))
     }
 
     /// Gives `take` each finished batch, in order.
@@ -100,6 +97,23 @@ impl Input {
         }
         reader.join().ok().context("the reading thread stopped")?
     }
+}
+
+fn read_any(mut bytes: impl Read, take: impl FnMut(Batch) -> bool) -> Result<()> {
+    let mut start = Vec::new();
+    bytes
+        .by_ref()
+        .take(Container::MAGIC.len() as u64)
+        .read_to_end(&mut start)?;
+    let bytes = start.as_slice().chain(bytes);
+    if start == Container::MAGIC {
+        return avro::read(BufReader::with_capacity(256 << 10, bytes), take);
+    }
+    let text = encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes);
+    Ok(read_json(BufReader::with_capacity(256 << 10, text), take)?)
 }
 
 fn read_json(mut text: impl BufRead, mut take: impl FnMut(Batch) -> bool) -> io::Result<()> {

@@ -1,0 +1,196 @@
+//! What is asked of the registry at start-up: an id for our schema, and whether schemas are compatible.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail};
+use reqwest::StatusCode;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use waybill_blackboard::CallError;
+use waybill_schemas::avro::SchemaId;
+use waybill_schemas::spelling::printable;
+
+use super::Registry;
+use super::api::{Complaint, NO_SUCH_SCHEMA, NO_SUCH_SUBJECT, NO_SUCH_VERSION};
+use crate::runtime;
+use crate::web::Answer;
+
+const BETWEEN_TRIES: Duration = Duration::from_millis(500);
+
+#[derive(Deserialize)]
+struct Registered {
+    id: u32,
+}
+
+#[derive(Deserialize)]
+struct Compatibility {
+    is_compatible: bool,
+}
+
+/// The subject of one topic's values.
+pub struct Subject<'a> {
+    registry: &'a Registry,
+    name: String,
+    /// Until when a registry that is down is tried again.
+    deadline: Instant,
+}
+
+impl Registry {
+    pub fn subject(&self, topic: &str, wait: Duration) -> Subject<'_> {
+        Subject {
+            registry: self,
+            name: format!("{topic}-value"),
+            deadline: Instant::now() + wait,
+        }
+    }
+}
+
+impl Subject<'_> {
+    /// Makes `schema` the one that [`Registry::write`] names, registering it if that is needed and allowed.
+    pub fn enrol(&self, schema: &str) -> Result<()> {
+        let register = || {
+            let registered =
+                self.ask::<Registered>(&["subjects", &self.name, "versions"], Some(schema))?;
+            registered
+                .map(|registered| registered.id)
+                .context("it has no such subject")
+        };
+        let id = self
+            .look_up(schema)
+            .and_then(|found| found.map_or_else(register, Ok))
+            .with_context(|| self.place())?;
+        self.registry
+            .schemas
+            .own
+            .get_or_init(|| SchemaId::Number(id));
+        tracing::info!(subject = self.name, id, "writing Avro");
+        Ok(())
+    }
+
+    /// Whether [`Self::enrol`] would succeed. Nothing is registered.
+    pub fn check_writable(&self, schema: &str) -> Result<()> {
+        let is_compatible = || {
+            let verdict = self.ask::<Compatibility>(
+                &[
+                    "compatibility",
+                    "subjects",
+                    &self.name,
+                    "versions",
+                    "latest",
+                ],
+                Some(schema),
+            )?;
+            verdict
+                .is_none_or(|verdict| verdict.is_compatible)
+                .then_some(())
+                .ok_or_else(|| incompatible(""))
+        };
+        self.look_up(schema)
+            .and_then(|found| found.map_or_else(is_compatible, |_| Ok(())))
+            .with_context(|| self.place())
+    }
+
+    /// Whether a consignment can be read from the subject's latest schema, if it has one.
+    pub fn check_readable(&self) -> Result<()> {
+        let check = || {
+            let Some(latest) = self.ask(&["subjects", &self.name, "versions", "latest"], None)?
+            else {
+                return Ok(());
+            };
+            let reader = self
+                .within_time(self.registry.schemas.reader_for(latest))
+                .context("its latest schema cannot be used")?;
+            reader
+                .check()
+                .map_err(|why| anyhow!("its latest schema cannot be read as a consignment: {why}"))
+        };
+        check().with_context(|| self.place())
+    }
+
+    /// `None` if the schema is not there, and we may register it.
+    fn look_up(&self, schema: &str) -> Result<Option<u32>> {
+        match self.ask::<Registered>(&["subjects", &self.name], Some(schema))? {
+            None if !self.registry.auto_register => bail!(
+                "our schema is not registered, and --auto-register is false: register the file from schemas/, unchanged"
+            ),
+            found => Ok(found.map(|registered| registered.id)),
+        }
+    }
+
+    fn place(&self) -> String {
+        format!(
+            "the subject {} of the schema registry at {}",
+            self.name,
+            self.registry.schemas.api.address()
+        )
+    }
+
+    /// `None` if the registry has no such thing.
+    fn ask<T: DeserializeOwned>(&self, path: &[&str], schema: Option<&str>) -> Result<Option<T>> {
+        loop {
+            let read = match self.within_time(self.registry.schemas.api.send(path, schema)) {
+                Ok(answer)
+                    if Complaint::is_among(
+                        &answer,
+                        &[NO_SUCH_SUBJECT, NO_SUCH_VERSION, NO_SUCH_SCHEMA],
+                    ) =>
+                {
+                    return Ok(None);
+                }
+                Ok(answer) => refusal(&answer)
+                    .map_or_else(|| Ok(answer.json("what a schema registry answers")), Err)?,
+                Err(error) => Err(error),
+            };
+            match read {
+                Err(_) if Instant::now() + BETWEEN_TRIES < self.deadline => {
+                    std::thread::sleep(BETWEEN_TRIES)
+                }
+                read => return Ok(Some(read?)),
+            }
+        }
+    }
+
+    fn within_time<T>(
+        &self,
+        request: impl Future<Output = Result<T, CallError>>,
+    ) -> Result<T, CallError> {
+        let timeout = self.registry.schemas.timeout;
+        runtime::get().block_on(crate::providers::within(timeout, request))
+    }
+}
+
+/// An answer that waiting will not change.
+fn refusal(answer: &Answer) -> Option<anyhow::Error> {
+    let said = Complaint::of(answer).and_then(|complaint| complaint.message);
+    let said: String = said
+        .map_or_else(String::new, |message| {
+            format!(" It says: {}", printable(&message))
+        })
+        .chars()
+        .take(600)
+        .collect();
+    Some(match answer.status {
+        status @ StatusCode::UNAUTHORIZED => anyhow!(
+            "it answered {status}: check --schema-registry-user and --schema-registry-password"
+        ),
+        status @ StatusCode::FORBIDDEN => anyhow!(
+            "it answered {status}: let this user read and write the subject, or register our schema and set --auto-register false"
+        ),
+        StatusCode::CONFLICT => incompatible(&said),
+        status @ StatusCode::UNPROCESSABLE_ENTITY => {
+            anyhow!("it refuses our schema with {status}.{said}")
+        }
+        status if status.is_redirection() || [404, 405].contains(&status.as_u16()) => {
+            anyhow!(
+                "it answered {status}: check the URL, with its path (Apicurio's ends in /apis/ccompat/v7)"
+            )
+        }
+        _ => return None,
+    })
+}
+
+fn incompatible(said: &str) -> anyhow::Error {
+    anyhow!(
+        "our schema is not compatible with those already there: use another topic, or change the subject's compatibility level.{said}"
+    )
+}

@@ -1,0 +1,115 @@
+//! The HTTP client of providers and the schema registry. Its errors hold no URL, since a URL can
+//! hold an address or a key.
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use reqwest::header::HeaderMap;
+use reqwest::{Certificate, Client, Identity, RequestBuilder, StatusCode, Url, redirect};
+use waybill_blackboard::CallError;
+
+/// PEM files.
+#[derive(Default)]
+pub struct Tls {
+    /// Trusted in place of the system's authorities.
+    pub ca: Option<PathBuf>,
+    pub certificate: Option<PathBuf>,
+    pub key: Option<PathBuf>,
+}
+
+pub fn parse_url(text: &str) -> Result<Url> {
+    let url = Url::parse(text.trim())
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.context("the URL must start with http:// or https:// and a host")
+}
+
+/// `base` with these steps added to its path, each escaped.
+pub fn below(base: &Url, steps: &[&str]) -> Url {
+    let mut url = base.clone();
+    url.path_segments_mut()
+        .expect("an HTTP URL has a path")
+        .pop_if_empty()
+        .extend(steps);
+    url
+}
+
+pub fn client(url: &Url, tls: &Tls, headers: HeaderMap) -> Result<Client> {
+    // A redirect could take an address or a password to a host that nobody chose.
+    let mut client = Client::builder()
+        .redirect(redirect::Policy::none())
+        .user_agent(concat!("waybill/", env!("CARGO_PKG_VERSION")))
+        .default_headers(headers);
+    if url.scheme() == "http" {
+        ensure!(
+            tls.ca.is_none() && tls.certificate.is_none(),
+            "certificates are set, but the URL does not start with https://"
+        );
+        client = client.tls_certs_only([]);
+    }
+    if let Some(path) = &tls.ca {
+        let authorities = Certificate::from_pem_bundle(&read(path)?).unwrap_or_default();
+        ensure!(
+            !authorities.is_empty(),
+            "{} holds no certificate in PEM",
+            path.display()
+        );
+        client = client.tls_certs_only(authorities);
+    }
+    match (&tls.certificate, &tls.key) {
+        (None, None) => {}
+        (Some(certificate), Some(key)) => {
+            let identity = Identity::from_pkcs8_pem(&read(certificate)?, &read(key)?).with_context(|| {
+                let (certificate, key) = (certificate.display(), key.display());
+                format!("{certificate} and {key} must be a certificate and its unencrypted PKCS #8 key, in PEM (`openssl pkey` converts a key)")
+            });
+            client = client.identity(identity?);
+        }
+        _ => bail!("a client certificate and its key must be set together"),
+    }
+    Ok(client.build()?)
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub struct Answer {
+    pub status: StatusCode,
+    pub body: Vec<u8>,
+}
+
+impl Answer {
+    pub async fn to(request: RequestBuilder, most_bytes: usize) -> Result<Self, CallError> {
+        let mut response = request.send().await.map_err(unreachable)?;
+        let (status, mut body) = (response.status(), Vec::new());
+        while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
+            if body.len() + chunk.len() > most_bytes {
+                return Err(CallError::Unavailable(format!(
+                    "it answered {status} with over {most_bytes} bytes"
+                )));
+            }
+            body.extend_from_slice(&chunk);
+        }
+        Ok(Self { status, body })
+    }
+
+    /// The body of a success, which must be JSON of the shape that `what` names.
+    pub fn json<T: serde::de::DeserializeOwned>(&self, what: &str) -> Result<T, CallError> {
+        let cause = || format!("it answered {}", self.status);
+        match self.status {
+            StatusCode::TOO_MANY_REQUESTS => Err(CallError::Busy(cause())),
+            status if !status.is_success() => Err(CallError::Unavailable(cause())),
+            // The parser's message could quote the body.
+            _ => serde_json::from_slice(&self.body)
+                .map_err(|_| CallError::Unavailable(format!("{}, but not with {what}", cause()))),
+        }
+    }
+}
+
+fn unreachable(error: reqwest::Error) -> CallError {
+    let error = error.without_url();
+    let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
+    CallError::Unavailable(causes.last().map(ToString::to_string).unwrap_or_default())
+}
