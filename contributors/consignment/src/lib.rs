@@ -2,6 +2,9 @@
 
 pub mod commodity;
 pub mod facts;
+mod shared_places;
+
+pub use shared_places::shared_places;
 
 /// One module for each file or folder in `src/contributors`.
 pub mod contributors {

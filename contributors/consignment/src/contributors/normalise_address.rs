@@ -1,0 +1,166 @@
+//! Puts both ends' addresses into their postal form, and fits the destination to its carriers' labels.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use compact_str::format_compact;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use waybill_blackboard::{Adds, Claim, Contributor, Known, Setup, SetupError, Stop, register};
+use waybill_places::label::LabelLimits;
+use waybill_places::{Normalised, Places, PostcodeFault};
+use waybill_schemas::{self as wire, Text};
+
+use crate::facts::{Address, AddressDoubt, Consignment, End, Issue};
+use crate::shared_places;
+
+/// Leaves room for a service that checks addresses against the post's own file.
+const CONFIDENCE: u8 = 80;
+
+#[derive(Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// What your own carriers' labels hold, by the name that their services start with.
+    labels: BTreeMap<String, Room>,
+}
+
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Room {
+    /// How many street lines.
+    lines: NonZeroUsize,
+    /// How many characters in each.
+    characters: NonZeroUsize,
+}
+
+pub struct NormaliseAddress {
+    places: Arc<Places>,
+    own_labels: Vec<LabelLimits>,
+}
+
+impl Contributor for NormaliseAddress {
+    const NAME: &str = "normalise_address";
+    const ABOUT: &str = "Writes each end's address as its post does, and records every change.";
+    type Settings = Settings;
+    type Reads<'a> = Known<'a, Consignment>;
+    type Writes = ([Claim<Address>; 2], Adds<AddressDoubt>, Adds<Issue>);
+
+    fn new(settings: Settings, setup: &mut Setup) -> Result<Option<Self>, SetupError> {
+        let limits = |(carrier, room): (String, Room)| LabelLimits {
+            carrier: carrier.into(),
+            lines: room.lines.get(),
+            characters: room.characters.get(),
+        };
+        // In reverse, so that `dhl_parcel` is tried before `dhl`.
+        let own_labels = settings.labels.into_iter().rev().map(limits).collect();
+        Ok(Some(Self {
+            places: shared_places(setup)?,
+            own_labels,
+        }))
+    }
+
+    fn contribute(&self, consignment: Self::Reads<'_>) -> Result<Self::Writes, Stop> {
+        let normalise = |end: End| {
+            let invalid = |error| Stop::Invalid(format!("{}.country: {error}", end.as_str()));
+            self.places
+                .normalise(end.party(&consignment))
+                .map_err(invalid)
+        };
+        let (mut to, from) = (normalise(End::To)?, normalise(End::From)?);
+        let mut issues: Vec<_> = [
+            postcode_issue(End::To, &to),
+            postcode_issue(End::From, &from),
+        ]
+        .into_iter()
+        .flatten()
+        .collect();
+        self.add_labels(&mut to.address, &consignment.services, &mut issues);
+        let invalid = to.postcode_fault == Some(PostcodeFault::Invalid);
+        let doubts = invalid
+            .then_some(Text::const_new("postcode_invalid"))
+            .into_iter()
+            .collect();
+        let claims = [
+            Claim::at(End::To, to.address, CONFIDENCE),
+            Claim::at(End::From, from.address, CONFIDENCE),
+        ];
+        Ok((claims, Adds::any(doubts), Adds::any(issues)))
+    }
+}
+
+impl NormaliseAddress {
+    fn add_labels(
+        &self,
+        address: &mut wire::Address,
+        services: &[Text],
+        issues: &mut Vec<wire::Issue>,
+    ) {
+        let services = services
+            .iter()
+            .map(Text::as_str)
+            .chain(services.is_empty().then_some(""));
+        for limits in services.map(|service| LabelLimits::of_service(service, &self.own_labels)) {
+            if address.lines.is_empty()
+                || address
+                    .labels
+                    .iter()
+                    .any(|label| label.carrier == limits.carrier)
+            {
+                continue;
+            }
+            let label = limits.label(address);
+            if !label.fits {
+                let LabelLimits {
+                    carrier,
+                    lines,
+                    characters,
+                } = limits;
+                let message = format_compact!(
+                    "the street lines do not fit the {carrier} label's {lines} lines of {characters} characters; shorten them"
+                );
+                let issue = if limits.is_generic() {
+                    wire::Issue::note
+                } else {
+                    wire::Issue::review
+                };
+                issues.push(issue("label_too_long", "to.lines", message));
+            }
+            address.labels.push(label);
+        }
+    }
+}
+
+/// A quote request has no street lines and may well have part of a postcode, or none.
+fn postcode_issue(end: End, normalised: &Normalised) -> Option<wire::Issue> {
+    let (fault, address) = (normalised.postcode_fault?, &normalised.address);
+    let (country, shipping) = (&address.country, !address.lines.is_empty());
+    let (code, message) = match fault {
+        PostcodeFault::Invalid => (
+            "postcode_invalid",
+            format_compact!("no postcode in {country} looks like this"),
+        ),
+        PostcodeFault::Incomplete if shipping => (
+            "postcode_incomplete",
+            format_compact!("this is only the start of a postcode in {country}"),
+        ),
+        PostcodeFault::Missing if shipping => (
+            "postcode_missing",
+            format_compact!("addresses in {country} need a postcode"),
+        ),
+        _ => return None,
+    };
+    let undeliverable = end == End::To && shipping && fault == PostcodeFault::Invalid;
+    let issue = if undeliverable {
+        wire::Issue::review
+    } else {
+        wire::Issue::note
+    };
+    Some(issue(
+        code,
+        format_compact!("{}.postcode", end.as_str()),
+        message,
+    ))
+}
+
+register!(NormaliseAddress);

@@ -1,0 +1,392 @@
+//! Joins a postal list with a list of towns into a gazetteer. The pack builder and `data import` both come here.
+
+use std::cmp::Reverse;
+
+use foldhash::{HashMap, HashSet};
+
+use super::geonames::PostalPlace;
+use super::regions::{NO_REGION, Region, RegionId, Regions};
+use super::rurality::Census;
+use super::{Gazetteer, NAMELESS, Name, Row, Spot, Town};
+use crate::countries::Conventions;
+use crate::point::Point;
+use crate::postcode::{Code, Postcode};
+use crate::spelling::{Key, name_key, split_article};
+
+/// Two places of one name are one town if they are this close, beyond its own reach.
+const SAME_TOWN_KM: f32 = 25.0;
+
+/// A town whose population is known.
+#[derive(Clone, Debug)]
+pub struct PeopledTown {
+    /// Its own name, then any others.
+    pub names: Vec<String>,
+    /// Its centre.
+    pub point: Point,
+    /// How many live there.
+    pub population: u32,
+    /// A name or code of its region, or nothing.
+    pub region: String,
+}
+
+/// What one country's gazetteer is made from.
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    /// Its postcodes.
+    pub postal: Vec<PostalPlace>,
+    /// Its towns.
+    pub towns: Vec<PeopledTown>,
+    /// Its regions as addresses write them. Others that the postal list names are added.
+    pub regions: Vec<Region>,
+}
+
+struct Draft {
+    town: Town,
+    names: Vec<String>,
+    postcodes: usize,
+}
+
+/// A row whose place is still a position among the drafts and among that draft's names.
+type DraftRow = (Row, Option<(usize, usize)>);
+
+#[derive(Default)]
+struct Drafts {
+    towns: Vec<Draft>,
+    by_name: HashMap<Key, Vec<usize>>,
+}
+
+pub(crate) fn compile(country: &Conventions, sources: Sources) -> Gazetteer {
+    let Sources {
+        mut postal,
+        towns,
+        regions,
+    } = sources;
+    unname_firms(country, &mut postal);
+    let (regions, region_of) = join_regions(country, regions, &postal);
+    let mut drafts = Drafts::default();
+    for peopled in towns {
+        let region = regions
+            .named(&peopled.region)
+            .and_then(|meaning| meaning.own)
+            .unwrap_or(NO_REGION);
+        let town = Town {
+            spot: Spot {
+                point: peopled.point,
+                rural: None,
+            },
+            population: peopled.population,
+            region,
+        };
+        drafts.add(town, peopled.names);
+    }
+    let rows = postal
+        .iter()
+        .zip(region_of)
+        .filter_map(|(place, region)| drafts.row(country, place, region));
+    let mut rows: Vec<_> = rows.collect();
+    rows.sort_by_key(|(row, place)| (row.code, place.map(|(town, _)| town)));
+    rows.dedup_by_key(|(row, place)| (row.code, place.map(|(town, _)| town)));
+    drafts.centre_small_towns(&mut rows);
+    rows.chunk_by_mut(|a, b| a.0.code == b.0.code)
+        .for_each(|rows| drafts.put_main_place_first(rows));
+    let mut gazetteer = drafts.finish(rows, regions);
+    gazetteer.give_towns_regions();
+    gazetteer.mark_rural(country);
+    gazetteer
+}
+
+/// Germany's list gives large firms' own codes with the firm as the place.
+fn unname_firms(country: &Conventions, postal: &mut [PostalPlace]) {
+    if country.code.is("DE") {
+        let towns: HashSet<_> = postal
+            .iter()
+            .filter(|place| place.graded)
+            .map(|place| place.postcode.clone())
+            .collect();
+        let firms = postal
+            .iter_mut()
+            .filter(|place| !towns.is_empty() && !towns.contains(&place.postcode));
+        firms.for_each(|place| place.name.clear());
+    }
+}
+
+/// Finds each place's region among the official ones, and teaches those the postal list's names.
+fn join_regions(
+    country: &Conventions,
+    official: Vec<Region>,
+    postal: &[PostalPlace],
+) -> (Regions, Vec<RegionId>) {
+    let official = Regions::new(official);
+    let mut list = official.list.clone();
+    let mut seen = HashMap::default();
+    let mut region_of = Vec::new();
+    for place in postal {
+        let [name, code] = if country.province {
+            &place.province
+        } else {
+            &place.state
+        };
+        let code = Some(code.as_str())
+            .filter(|code| code.bytes().all(|byte| byte.is_ascii_alphabetic()))
+            .unwrap_or_default();
+        region_of.push(*seen.entry(name).or_insert_with(|| {
+            let first_word = name.split(' ').next().unwrap_or_default();
+            let bare = if matches!(country.code.as_str(), "JP" | "MX") {
+                first_word
+            } else {
+                ""
+            };
+            let known = [name, code, bare]
+                .into_iter()
+                .find_map(|name| official.named(name)?.own);
+            if name.is_empty() || list.len() >= usize::from(NO_REGION) {
+                return NO_REGION;
+            }
+            let id = known.unwrap_or_else(|| {
+                let written = if country.coded_region && !code.is_empty() {
+                    code
+                } else {
+                    name
+                };
+                list.push(Region {
+                    written: written.to_owned(),
+                    ..Region::default()
+                });
+                (list.len() - 1) as RegionId
+            });
+            let region = &mut list[usize::from(id)];
+            learn(&mut region.names, [name, code]);
+            if country.province {
+                learn(&mut region.within, [&place.state[0]]);
+            }
+            id
+        }));
+    }
+    (Regions::new(list), region_of)
+}
+
+fn learn<'a>(
+    known: &mut Vec<String>,
+    names: impl IntoIterator<Item = &'a (impl AsRef<str> + ?Sized + 'a)>,
+) {
+    for name in names.into_iter().map(AsRef::as_ref) {
+        if !name.is_empty() && !known.iter().any(|known| known == name) {
+            known.push(name.to_owned());
+        }
+    }
+}
+
+/// A place as an address names it: `Brea, A (Benza)` is `A Brea`, and `Paris 01` is `Paris`.
+fn town_name(listed: &str) -> String {
+    let bare = if split_article(listed).is_some() {
+        listed
+    } else {
+        listed.split(" (").next().unwrap_or(listed)
+    };
+    let bare = bare.trim_end_matches(|c: char| c.is_ascii_digit() || c == ' ');
+    match split_article(bare) {
+        Some((article, rest)) if article.ends_with('\'') => format!("{article}{rest}"),
+        Some((article, rest)) => format!("{article} {rest}"),
+        None => bare.to_owned(),
+    }
+}
+
+impl Drafts {
+    fn add(&mut self, town: Town, names: Vec<String>) -> usize {
+        let id = self.towns.len();
+        self.towns.push(Draft {
+            town,
+            names: Vec::new(),
+            postcodes: 0,
+        });
+        names.iter().for_each(|name| self.alias(id, name));
+        id
+    }
+
+    /// Bilingual towns are listed as `Alicante/Alacant` and written either way.
+    fn alias(&mut self, id: usize, name: &str) {
+        for name in [name].into_iter().chain(name.split('/').map(str::trim)) {
+            let named = self.by_name.entry(name_key(name)).or_default();
+            if !name.is_empty() && !named.contains(&id) {
+                named.push(id);
+                self.towns[id].names.push(name.to_owned());
+            }
+        }
+    }
+
+    fn row(
+        &mut self,
+        country: &Conventions,
+        place: &PostalPlace,
+        region: RegionId,
+    ) -> Option<DraftRow> {
+        // Military ZIP codes are placed at bases abroad, where no carrier but the post delivers.
+        if country.usps && crate::normalise::is_military_zip(&place.postcode) {
+            return None;
+        }
+        let read = |text| Postcode::read(text, country).map(|postcode| postcode.code());
+        let code = read(&place.postcode).or_else(|| read(place.postcode.split(' ').next()?));
+        let code = code.unwrap_or_else(|| Code::new(&place.postcode));
+        let spot = Spot {
+            point: place.point,
+            rural: None,
+        };
+        let name = town_name(&place.name);
+        let place = (!name.is_empty()).then(|| self.place(name, spot, region));
+        (code.len() > 0).then_some((
+            Row {
+                code,
+                spot,
+                region,
+                name: NAMELESS,
+            },
+            place,
+        ))
+    }
+
+    /// The town that a postal place is, new if need be, and which of its names the post uses.
+    fn place(&mut self, name: String, spot: Spot, region: RegionId) -> (usize, usize) {
+        let keys = [name.as_str()]
+            .into_iter()
+            .chain(name.split('/'))
+            .map(name_key);
+        let namesakes = keys
+            .filter_map(|key| self.by_name.get(&key))
+            .flatten()
+            .copied();
+        let gap = |id: usize| {
+            self.towns[id].town.spot.point.km_to(spot.point) - self.towns[id].town.reach_km()
+        };
+        let nearest = namesakes
+            .filter(|&id| gap(id) <= SAME_TOWN_KM)
+            .min_by(|&a, &b| gap(a).total_cmp(&gap(b)));
+        let id = nearest.unwrap_or_else(|| {
+            self.add(
+                Town {
+                    spot,
+                    population: 0,
+                    region,
+                },
+                Vec::new(),
+            )
+        });
+        self.alias(id, &name);
+        let draft = &mut self.towns[id];
+        if draft.town.region == NO_REGION {
+            draft.town.region = region;
+        }
+        learn(&mut draft.names, [&name]);
+        (
+            id,
+            draft
+                .names
+                .iter()
+                .position(|known| *known == name)
+                .unwrap_or(0),
+        )
+    }
+
+    /// People live in a town, not at the middle of the land that its only postcode covers.
+    fn centre_small_towns(&mut self, rows: &mut [DraftRow]) {
+        rows.iter()
+            .filter_map(|(_, place)| *place)
+            .for_each(|(town, _)| self.towns[town].postcodes += 1);
+        for (row, place) in rows {
+            let draft = place.map(|(town, _)| &self.towns[town]);
+            if let Some(draft) =
+                draft.filter(|draft| draft.town.population > 0 && draft.postcodes == 1)
+            {
+                row.spot = draft.town.spot;
+            }
+        }
+    }
+
+    fn put_main_place_first(&self, rows: &mut [DraftRow]) {
+        let central = Point::most_central(rows.iter().map(|(row, _)| row.spot.point)).unwrap_or(0);
+        rows[..=central].rotate_right(1);
+        rows.sort_by_key(|(_, place)| {
+            Reverse(place.map(|(town, _)| self.towns[town].town.population))
+        });
+    }
+
+    /// Lays the towns out in the order that the rows first name them, which is what compresses.
+    fn finish(self, rows: Vec<DraftRow>, regions: Regions) -> Gazetteer {
+        let mut gazetteer = Gazetteer {
+            regions,
+            ..Gazetteer::default()
+        };
+        let mut first_names = vec![None; self.towns.len()];
+        for (mut row, place) in rows {
+            if let Some((town, name)) = place {
+                row.name = *first_names[town]
+                    .get_or_insert_with(|| gazetteer.push(&self.towns[town]))
+                    + name as u32;
+            }
+            gazetteer.rows.push(row);
+        }
+        let mut unlisted: Vec<_> = self
+            .towns
+            .iter()
+            .zip(first_names)
+            .filter(|(_, first)| first.is_none())
+            .collect();
+        unlisted
+            .sort_by_key(|(draft, _)| (draft.town.spot.point.lat / 250, draft.town.spot.point.lon));
+        for (draft, _) in unlisted {
+            gazetteer.push(draft);
+        }
+        gazetteer
+    }
+}
+
+impl Gazetteer {
+    /// Adds a town, and returns the index of its first name.
+    fn push(&mut self, draft: &Draft) -> u32 {
+        let first = self.names.len() as u32;
+        for name in &draft.names {
+            self.names.push(Name {
+                start: self.text.len() as u32,
+                town: self.towns.len() as u32,
+            });
+            self.text.extend([name, "\n"]);
+        }
+        self.towns.push(draft.town);
+        first
+    }
+
+    /// A town that the postal list does not name takes the region of the nearest postcode.
+    fn give_towns_regions(&mut self) {
+        let mut rows: Vec<_> = self
+            .rows
+            .iter()
+            .filter(|row| row.region != NO_REGION)
+            .collect();
+        rows.sort_by_key(|row| row.spot.point.lat);
+        let band = Point::steps(SAME_TOWN_KM);
+        for town in self
+            .towns
+            .iter_mut()
+            .filter(|town| town.region == NO_REGION)
+        {
+            let point = town.spot.point;
+            let south = rows.partition_point(|row| row.spot.point.lat < point.lat - band);
+            let near = rows[south..]
+                .iter()
+                .take_while(|row| row.spot.point.lat <= point.lat + band);
+            let near = near.filter(|row| (row.spot.point.lon - point.lon).abs() <= 2 * band);
+            let nearest = near.min_by_key(|row| row.spot.point.km_to(point).to_bits());
+            town.region = nearest.map_or(NO_REGION, |row| row.region);
+        }
+    }
+
+    fn mark_rural(&mut self, country: &Conventions) {
+        let census = Census::new(country.code, &self.towns);
+        let mut decided = HashMap::default();
+        let rows = self.rows.iter_mut().map(|row| &mut row.spot);
+        for spot in rows.chain(self.towns.iter_mut().map(|town| &mut town.spot)) {
+            spot.rural = *decided
+                .entry((spot.point.lat, spot.point.lon))
+                .or_insert_with(|| census.rural(spot.point));
+        }
+    }
+}

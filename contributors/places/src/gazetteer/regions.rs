@@ -1,0 +1,93 @@
+//! A country's states or provinces, under all their names.
+
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+use crate::spelling::{Key, name_key};
+use crate::table::{alternatives, rows};
+
+/// A position in a country's list of regions, or one past any list for "not known".
+pub(crate) type RegionId = u16;
+
+pub(crate) const NO_REGION: RegionId = RegionId::MAX;
+
+/// A state or province.
+#[derive(Clone, Debug, Default)]
+pub struct Region {
+    /// What an address calls it: `PA`, `Barcelona`.
+    pub written: String,
+    /// Its other names and codes.
+    pub names: Vec<String>,
+    /// The names of the larger region that it lies in.
+    pub within: Vec<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Regions {
+    pub(crate) list: Vec<Region>,
+    by_name: HashMap<Key, Meaning>,
+}
+
+/// The regions that one name covers.
+#[derive(Default)]
+pub(crate) struct Meaning {
+    /// The region whose own name it is.
+    pub(crate) own: Option<RegionId>,
+    covered: SmallVec<[RegionId; 8]>,
+}
+
+impl Meaning {
+    pub(crate) fn covers(&self, region: RegionId) -> bool {
+        self.covered.contains(&region)
+    }
+}
+
+impl Regions {
+    pub(crate) fn new(list: Vec<Region>) -> Self {
+        let mut by_name = HashMap::<Key, Meaning>::default();
+        for (id, region) in (0..).zip(&list) {
+            let own = region
+                .names
+                .iter()
+                .chain([&region.written])
+                .map(|name| (name, Some(id)));
+            for (name, own) in own.chain(region.within.iter().map(|name| (name, None))) {
+                let meaning = by_name.entry(name_key(name)).or_default();
+                meaning.own = meaning.own.or(own);
+                meaning.covered.push(id);
+            }
+        }
+        by_name.remove(&name_key(""));
+        Self { list, by_name }
+    }
+
+    pub(crate) fn named(&self, name: &str) -> Option<&Meaning> {
+        self.by_name.get(&name_key(name))
+    }
+
+    pub(crate) fn get(&self, id: RegionId) -> Option<&Region> {
+        self.list.get(usize::from(id))
+    }
+
+    pub(super) fn to_table(&self) -> String {
+        let row = |region: &Region| {
+            format!(
+                "{}\t{}\t{}\n",
+                region.written,
+                region.names.join("|"),
+                region.within.join("|")
+            )
+        };
+        self.list.iter().map(row).collect()
+    }
+
+    pub(super) fn from_table(table: &str) -> Self {
+        let list = |cell| alternatives(cell).map(str::to_owned).collect();
+        let region = |[written, names, within]: [_; 3]| Region {
+            written: String::from(written),
+            names: list(names),
+            within: list(within),
+        };
+        Self::new(rows(table).map(region).collect())
+    }
+}

@@ -1,0 +1,173 @@
+//! Finds what is known of a postcode: the code itself, the area that it lies in, or its neighbours.
+
+use crate::british_units;
+use crate::countries::{self, Conventions, Country};
+use crate::gazetteer::{Gazetteer, Row, Spot, Town};
+use crate::places::Places;
+use crate::point::Point;
+use crate::postcode::{self, Code};
+use crate::spelling::Key;
+
+/// A suburb, or the seat of a municipality, can lie this far from a postcode that it is written with.
+const SAME_PLACE_KM: f32 = 30.0;
+/// Canada's rural codes, with 0 as their second character, cover whole counties.
+const SAME_COUNTY_KM: f32 = 400.0;
+/// Neighbouring codes say where an unknown one is only if nine in ten of them lie this close together.
+const DISTRICT_KM: f32 = 60.0;
+/// Enough neighbours to measure, however many there are.
+const NEIGHBOURS: usize = 24;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Match {
+    /// Codes that begin alike.
+    Neighbours,
+    /// The beginning that our list stops at, such as Canada's first three characters.
+    Area,
+    Whole,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Found<'a> {
+    pub(crate) gazetteer: &'a Gazetteer,
+    /// Not the address's own for Jersey written as GB, or Puerto Rico as US.
+    pub(crate) listed_under: Country,
+    /// The places that the code serves. Empty for neighbours.
+    pub(crate) rows: &'a [Row],
+    pub(crate) spot: Spot,
+    pub(crate) matched: Match,
+    /// The position is that of a few houses, so no town's is better.
+    pub(crate) unit: bool,
+    /// The position is the middle of a county, so any town's is better.
+    pub(crate) sprawls: bool,
+}
+
+impl<'a> Found<'a> {
+    /// The row for the town of this name, if the code serves it.
+    pub(crate) fn row_for(&self, town: Key) -> Option<&'a Row> {
+        self.gazetteer.row_for(self.rows, town)
+    }
+
+    /// The nearest town of this name that could be written with this postcode.
+    pub(crate) fn town_near(&self, town: Key) -> Option<&'a Town> {
+        let limit = match self.matched {
+            _ if self.sprawls => SAME_COUNTY_KM,
+            Match::Neighbours => DISTRICT_KM,
+            _ => SAME_PLACE_KM,
+        };
+        let gaps = self.gazetteer.towns_named(town).map(|town| {
+            (
+                town.spot.point.km_to(self.spot.point) - town.reach_km(),
+                town,
+            )
+        });
+        gaps.filter(|(gap, _)| *gap <= limit)
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, town)| town)
+    }
+
+    pub(crate) fn agrees_with(&self, town: Key) -> bool {
+        self.row_for(town).is_some() || self.town_near(town).is_some()
+    }
+}
+
+impl Places {
+    pub(crate) fn find(&self, country: &Conventions, code: Code) -> Option<Found<'_>> {
+        let shared = || {
+            country
+                .shares
+                .split_whitespace()
+                .filter_map(|code| countries::conventions(Country::new(code)?))
+        };
+        self.listed(country, code)
+            .or_else(|| shared().find_map(|territory| self.listed(territory, code)))
+            .or_else(|| self.neighbours(country, code))
+    }
+
+    fn listed(&self, country: &Conventions, code: Code) -> Option<Found<'_>> {
+        let gazetteer = self.gazetteer(country.code);
+        let british = country.code.is("GB") && code.len() >= 5;
+        let mut unit = british.then(|| british_units::find(code)).flatten();
+        // An imported list may hold full British codes, and is then the newer.
+        let own = if unit.is_some() && !gazetteer.has_long_codes() {
+            &[]
+        } else {
+            gazetteer.rows_of(code)
+        };
+        if let (Some(unit), Some(row)) = (&mut unit, own.first()) {
+            unit.point = row.spot.point;
+        }
+        let (listed, rows) = match own {
+            [] => area(country, code).map_or((code, own), |area| (area, gazetteer.rows_of(area))),
+            _ => (code, own),
+        };
+        let whole = unit.is_some()
+            || country
+                .shapes
+                .iter()
+                .any(|shape| postcode::length(shape) == listed.len());
+        Some(Found {
+            gazetteer,
+            listed_under: country.code,
+            rows,
+            spot: unit.or(rows.first().map(|row| row.spot))?,
+            matched: if whole { Match::Whole } else { Match::Area },
+            unit: unit.is_some(),
+            sprawls: !whole && country.code.is("CA") && code.bytes().nth(1) == Some(b'0'),
+        })
+    }
+
+    fn neighbours(&self, country: &Conventions, code: Code) -> Option<Found<'_>> {
+        let gazetteer = self.gazetteer(country.code);
+        // `PA7` begins `PA75` and is nowhere near it, so only digits are read as a hierarchy.
+        let own = country.code.as_str();
+        let hierarchical = country
+            .shapes
+            .iter()
+            .all(|shape| shape.trim_start_matches(own).starts_with(['#', '-', ' ']));
+        let lengths = (2..=code.len()).rev().filter(|_| hierarchical);
+        let rows = lengths
+            .map(|length| gazetteer.rows_starting(code.first(length)))
+            .find(|rows| !rows.is_empty())?;
+        let sample = rows.iter().step_by(rows.len().div_ceil(NEIGHBOURS));
+        let centre = sample
+            .clone()
+            .nth(Point::most_central(
+                sample.clone().map(|row| row.spot.point),
+            )?)?
+            .spot;
+        let strays = sample
+            .clone()
+            .filter(|row| row.spot.point.km_to(centre.point) > DISTRICT_KM)
+            .count();
+        let rural = centre
+            .rural
+            .filter(|_| sample.clone().all(|row| row.spot.rural == centre.rural));
+        (strays * 10 <= sample.len()).then_some(Found {
+            gazetteer,
+            listed_under: country.code,
+            rows: &[],
+            spot: Spot { rural, ..centre },
+            matched: Match::Neighbours,
+            unit: false,
+            sprawls: false,
+        })
+    }
+}
+
+/// The part of a code that lists stop at.
+fn area(country: &Conventions, code: Code) -> Option<Code> {
+    let starts_with_letter = code.bytes().next()?.is_ascii_alphabetic();
+    let inward = code.bytes().rev().position(|byte| byte.is_ascii_digit())? + 1;
+    let length = match country.shapes.first()? {
+        shape if shape.ends_with(" #@@") && inward == 3 => code.len() - 3,
+        shape if shape.ends_with(" #@@") => return None,
+        shape if shape.starts_with("@####") && starts_with_letter => {
+            return Some(code.skip(1).first(4));
+        }
+        shape => country
+            .parts
+            .first()
+            .map_or(postcode::length(shape), |part| postcode::length(part)),
+    };
+    (length < code.len()).then(|| code.first(length))
+}

@@ -1,0 +1,179 @@
+//! Reduces the ways to spell a name to one key, and Latin letters with marks to plain ones.
+
+/// The hash of a name without its case, accents, spaces and punctuation.
+pub(crate) type Key = u64;
+
+const EMPTY: Key = 0xcbf2_9ce4_8422_2325;
+
+/// The plain letters of U+00C0 to U+017F, in order. A dot has none, or more than one.
+const LATIN: &[u8; 192] = b"AAAAAA.CEEEEIIIIDNOOOOO.OUUUUY..aaaaaa.ceeeeiiiidnooooo.ouuuuy.y\
+AaAaAaCcCcCcCcDdDdEeEeEeEeEeGgGgGgGgHhHhIiIiIiIiIi..JjKkkLlLlLlL\
+lLlNnNnNnnNnOoOoOo..RrRrRrSsSsSsSsTtTtTtUuUuUuUuUuUuWwYyYZzZzZzs";
+
+/// The plain letters of U+1EA0 to U+1EF9, which Vietnamese uses.
+const VIETNAMESE: &[u8; 90] =
+    b"AaAaAaAaAaAaAaAaAaAaAaAaEeEeEeEeEeEeEeEeIiIiOoOoOoOoOoOoOoOoOoOoOoOoUuUuUuUuUuUuUuYyYyYyYy";
+
+const ARTICLES: [&str; 14] = [
+    "el", "la", "las", "los", "les", "els", "l'", "a", "o", "as", "os", "es", "sa", "ses",
+];
+
+/// Words that are as often shortened as not in the names of towns.
+const SHORTENED: [(Key, &str); 6] = [
+    (ascii_key("saint"), "st"),
+    (ascii_key("sankt"), "st"),
+    (ascii_key("sint"), "st"),
+    (ascii_key("sainte"), "ste"),
+    (ascii_key("mount"), "mt"),
+    (ascii_key("fort"), "ft"),
+];
+
+/// What stands for a character in ASCII, if it is a Latin letter or a variant of a punctuation mark.
+pub(crate) fn plain(letter: char) -> Option<&'static str> {
+    let listed = |table: &'static [u8], first: usize| {
+        let at = letter as usize - first;
+        str::from_utf8(&table[at..=at])
+            .ok()
+            .filter(|plain| *plain != ".")
+    };
+    Some(match letter {
+        'ß' => "ss",
+        'ẞ' => "SS",
+        'Æ' => "AE",
+        'æ' => "ae",
+        'Œ' => "OE",
+        'œ' => "oe",
+        'Þ' => "Th",
+        'þ' => "th",
+        'Ĳ' => "IJ",
+        'ĳ' => "ij",
+        'Ș' => "S",
+        'ș' => "s",
+        'Ț' => "T",
+        'ț' => "t",
+        'Ơ' => "O",
+        'ơ' | 'º' | '°' => "o",
+        'Ư' => "U",
+        'ư' => "u",
+        'ª' => "a",
+        '№' => "No",
+        '½' => "1/2",
+        '‘' | '’' | 'ʻ' | 'ʼ' | '´' => "'",
+        '“' | '”' | '„' | '«' | '»' => "\"",
+        '‐'..='―' | '−' => "-",
+        '·' => ".",
+        '\u{300}'..='\u{36f}' => "",
+        '\u{c0}'..='\u{17f}' => return listed(LATIN, 0xc0),
+        '\u{1ea0}'..='\u{1ef9}' => return listed(VIETNAMESE, 0x1ea0),
+        _ => return None,
+    })
+}
+
+const fn mix(key: Key, letter: u32) -> Key {
+    (key ^ letter as Key).wrapping_mul(0x0100_0000_01b3)
+}
+
+const fn ascii_key(word: &str) -> Key {
+    let (mut key, mut at) = (EMPTY, 0);
+    while at < word.len() {
+        key = mix(key, word.as_bytes()[at] as u32);
+        at += 1;
+    }
+    key
+}
+
+/// A checksum of stored bytes that is the same on every machine and in every release.
+pub(crate) fn checksum(bytes: &[u8]) -> u64 {
+    bytes.iter().fold(EMPTY, |key, &byte| mix(key, byte.into()))
+}
+
+/// Hands on each character in plain lower case, and a space for anything but a letter or digit.
+#[inline]
+fn fold(text: &str, mut each: impl FnMut(char)) {
+    let ascii = |byte: u8| {
+        if byte.is_ascii_alphanumeric() {
+            byte.to_ascii_lowercase() as char
+        } else {
+            ' '
+        }
+    };
+    for letter in text.chars() {
+        if letter.is_ascii() {
+            each(ascii(letter as u8));
+        } else if let Some(plain) = plain(letter) {
+            plain.bytes().for_each(|byte| each(ascii(byte)));
+        } else if letter.is_alphanumeric() {
+            letter.to_lowercase().for_each(&mut each);
+        } else {
+            each(' ');
+        }
+    }
+}
+
+/// The key of a word as it is spelt: `P.O.` is `po`.
+pub(crate) fn word_key(word: &str) -> Key {
+    let mut key = EMPTY;
+    fold(word, |letter| {
+        if letter != ' ' {
+            key = mix(key, letter.into());
+        }
+    });
+    key
+}
+
+/// The key of a place's name: `Muenchen` is `München`, `St. Louis` is `Saint Louis`, `Palmas (Las)` is `Las Palmas`.
+pub(crate) fn name_key(name: &str) -> Key {
+    let mut hasher = NameHasher {
+        key: EMPTY,
+        before_word: EMPTY,
+        word: EMPTY,
+        last: ' ',
+    };
+    let (article, rest) = split_article(name).unwrap_or(("", name));
+    for part in [article, rest] {
+        fold(part, |letter| hasher.push(letter));
+        hasher.push(' ');
+    }
+    hasher.key
+}
+
+/// Registers put the article last, as in `Coruña (A)` and `Ejido, El`.
+pub(crate) fn split_article(name: &str) -> Option<(&str, &str)> {
+    let tail = name.len().saturating_sub(5);
+    let at = tail
+        + name.as_bytes()[tail..]
+            .iter()
+            .rposition(|byte| matches!(byte, b'(' | b','))?;
+    let article = name[at + 1..].trim_matches([' ', ')']);
+    let known = ARTICLES
+        .iter()
+        .any(|known| known.eq_ignore_ascii_case(article));
+    known.then(|| (article, name[..at].trim_end()))
+}
+
+struct NameHasher {
+    key: Key,
+    before_word: Key,
+    word: Key,
+    last: char,
+}
+
+impl NameHasher {
+    #[inline]
+    fn push(&mut self, letter: char) {
+        if letter == ' ' {
+            if let Some((_, short)) = SHORTENED.iter().find(|(long, _)| *long == self.word) {
+                self.key = short
+                    .chars()
+                    .fold(self.before_word, |key, letter| mix(key, letter.into()));
+            }
+            (self.before_word, self.word) = (self.key, EMPTY);
+        } else {
+            self.word = mix(self.word, letter.into());
+            if !(letter == 'e' && matches!(self.last, 'a' | 'o' | 'u')) {
+                self.key = mix(self.key, letter.into());
+            }
+        }
+        self.last = letter;
+    }
+}
