@@ -131,6 +131,10 @@ impl Item {
         self.quantity.unwrap_or(Decimal::ONE)
     }
 
+    pub fn has_value(&self) -> bool {
+        self.unit_value.or(self.total_value).is_some()
+    }
+
     /// The value of the whole line, if one was given.
     pub fn value(&self) -> Option<Decimal> {
         self.total_value

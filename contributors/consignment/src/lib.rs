@@ -1,6 +1,7 @@
 //! The built-in contributors, and the facts that they work out about a consignment.
 
 pub mod commodity;
+mod currency;
 pub mod facts;
 mod shared_places;
 

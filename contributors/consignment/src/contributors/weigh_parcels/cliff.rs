@@ -1,0 +1,203 @@
+//! Finds the small change to one side or weight that saves most.
+//!
+//! A smaller parcel never costs more. So the most that a field can save is what it saves at the end of
+//! its reach, and halving finds the least change that saves as much.
+
+use std::cmp::Reverse;
+
+use compact_str::format_compact;
+use rust_decimal::Decimal as Exact;
+use waybill_schemas::{Cliff, Decimal, LengthUnit, Mass, MassUnit, Text, WeightBasis};
+
+use super::exact::{self, ONE_WEIGHT, Weight};
+use super::shipment::{Entry, Shipment};
+use super::terms::Per;
+
+const WEIGHT: usize = 3;
+const FIELDS: [&str; 4] = ["size.length", "size.width", "size.height", "weight.value"];
+
+/// What a change wins: weight, and then places in the list of formats.
+type Saving = (Weight, usize);
+
+/// One field of one parcel, and how far it may shrink.
+#[derive(Clone, Copy)]
+struct Reach {
+    parcel: usize,
+    field: usize,
+    /// The smallest change worth naming, in the input's unit and in small units.
+    notch: (Decimal, u128),
+    notches: u64,
+}
+
+impl Shipment<'_> {
+    pub fn cliff(&self) -> Option<Cliff> {
+        let tariff = self.tariff;
+        let is_smooth =
+            tariff.step.is_none() && tariff.volumetric_over == 0 && tariff.surcharges.is_empty();
+        if is_smooth && tariff.formats.is_empty() {
+            return None;
+        }
+        let mut best: Option<(Saving, Reach)> = None;
+        for parcel in 0..self.entries.len() {
+            for reach in (0..FIELDS.len()).filter_map(|field| self.reach(parcel, field)) {
+                let saving = self.saving(&reach, reach.notches);
+                if saving > (0, 0) && best.is_none_or(|(most, _)| saving >= most) {
+                    let found = (saving, self.shortened(reach, saving));
+                    let worth = |(saving, reach): (Saving, Reach)| (saving, Reverse(reach.notches));
+                    best = best
+                        .filter(|best| worth(*best) >= worth(found))
+                        .or(Some(found));
+                }
+            }
+        }
+        best.map(|(saving, reach)| self.describe(saving, &reach))
+    }
+
+    /// A side may lose up to one of the tariff's units, and a weight a tenth of one.
+    fn reach(&self, parcel: usize, field: usize) -> Option<Reach> {
+        let Entry {
+            input,
+            piece,
+            weighed,
+        } = &self.entries[parcel];
+        let sides = piece.sides?;
+        let basis = match self.tariff.per {
+            Per::Parcel => weighed.charge.basis,
+            Per::Shipment => self.charge.basis,
+        };
+        let idle = if field == WEIGHT {
+            WeightBasis::Volumetric
+        } else {
+            WeightBasis::Actual
+        };
+        if basis == idle && self.tariff.formats.is_empty() {
+            return None;
+        }
+        let (notch, size, most) = if field == WEIGHT {
+            let (unit, value) = (input.weight.unit, weight_notch(input.weight.unit));
+            (
+                (
+                    value,
+                    exact::weight(Mass { value, unit }, self.tariff.mass_unit),
+                ),
+                piece.weight,
+                ONE_WEIGHT / 10,
+            )
+        } else {
+            let unit = input.size?.unit;
+            let value = length_notch(unit);
+            (
+                (value, exact::length(value, unit).0.into()),
+                sides[field].into(),
+                exact::nanometres(self.tariff.length_unit).into(),
+            )
+        };
+        // Losing over a fifth of anything makes it another parcel.
+        let notches = (size.min(most * 5) as u64 / 5) / notch.1 as u64;
+        (notches > 0).then_some(Reach {
+            parcel,
+            field,
+            notch,
+            notches,
+        })
+    }
+
+    fn saving(&self, reach: &Reach, notches: u64) -> Saving {
+        let Entry {
+            input,
+            piece,
+            weighed,
+        } = &self.entries[reach.parcel];
+        let (mut smaller, less) = (*piece, reach.notch.1 * u128::from(notches));
+        match &mut smaller.sides {
+            Some(sides) if reach.field != WEIGHT => {
+                (sides[reach.field], smaller.fine_volume) = (sides[reach.field] - less as u64, None)
+            }
+            _ => smaller.weight -= less,
+        }
+        let now = self.tariff.weigh(&smaller);
+        let saved = match self.tariff.per {
+            Per::Parcel => {
+                weighed
+                    .charge
+                    .chargeable
+                    .saturating_sub(now.charge.chargeable)
+                    * u128::from(input.count())
+            }
+            Per::Shipment => {
+                let rest = self
+                    .load
+                    .with(weighed.load, input.count(), u128::saturating_sub);
+                let load = rest.with(now.load, input.count(), u128::saturating_add);
+                self.charge
+                    .chargeable
+                    .saturating_sub(self.tariff.charge(&load).chargeable)
+            }
+        };
+        let place = |format: Option<usize>| format.unwrap_or(self.tariff.formats.len());
+        let places = place(weighed.format).saturating_sub(place(now.format));
+        // With no step every gram saves a gram, which is a slope and no cliff.
+        let drops_a_rule = now.load.minimum < weighed.load.minimum
+            || (now.load.volume == 0 && weighed.load.volume > 0);
+        match self.tariff.step.is_some() || drops_a_rule {
+            true => (saved, places),
+            false => (0, places),
+        }
+    }
+
+    fn shortened(&self, mut reach: Reach, saving: Saving) -> Reach {
+        let mut too_few = 0;
+        while too_few + 1 < reach.notches {
+            let middle = too_few.midpoint(reach.notches);
+            match self.saving(&reach, middle) >= saving {
+                true => reach.notches = middle,
+                false => too_few = middle,
+            }
+        }
+        reach
+    }
+
+    fn describe(&self, (saved, places): Saving, reach: &Reach) -> Cliff {
+        let Entry { input, weighed, .. } = &self.entries[reach.parcel];
+        let (formats, notch) = (&self.tariff.formats, reach.notch.0);
+        let length_unit = input
+            .size
+            .filter(|_| reach.field != WEIGHT)
+            .map(|size| size.unit.as_str());
+        let mut path = match reach.parcel {
+            0 => Text::const_new("parcels[0]."),
+            parcel => format_compact!("parcels[{parcel}]."),
+        };
+        path.push_str(FIELDS[reach.field]);
+        Cliff {
+            path,
+            reduce_by: Decimal(Exact::new(
+                notch.mantissa() as i64 * reach.notches as i64,
+                notch.scale(),
+            )),
+            unit: Text::const_new(length_unit.unwrap_or(input.weight.unit.as_str())),
+            saves: exact::shown_weight(saved),
+            format: (places > 0).then(|| {
+                formats[weighed.format.unwrap_or(formats.len()) - places]
+                    .0
+                    .clone()
+            }),
+        }
+    }
+}
+
+fn length_notch(unit: LengthUnit) -> Decimal {
+    Decimal(match unit {
+        LengthUnit::Millimetre => Exact::ONE,
+        LengthUnit::Centimetre | LengthUnit::Inch => Exact::new(1, 1),
+        LengthUnit::Metre => Exact::new(1, 3),
+    })
+}
+
+fn weight_notch(unit: MassUnit) -> Decimal {
+    Decimal(match unit {
+        MassUnit::Gram => Exact::TEN,
+        MassUnit::Ounce => Exact::new(1, 1),
+        MassUnit::Kilogram | MassUnit::Pound => Exact::new(1, 2),
+    })
+}

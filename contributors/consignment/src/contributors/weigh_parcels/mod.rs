@@ -1,0 +1,138 @@
+//! Works out the weight that each service would charge by.
+
+mod catalogue;
+mod cliff;
+mod exact;
+mod shipment;
+mod tariff;
+mod terms;
+mod weigh;
+
+use std::collections::BTreeMap;
+
+use compact_str::format_compact;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+use waybill_blackboard::{Adds, Claim, Contributor, Known, Setup, SetupError, Stop, register};
+use waybill_schemas::{self as wire, Date, Text};
+
+use self::catalogue::{Catalogue, Services};
+use self::shipment::Shipment;
+use crate::facts::{ChargeableWeight, Consignment, Issue, ShipDate};
+
+const SERVICES: &str = include_str!("services.toml");
+const SERVICES_AS_OF: &str = "2026-12-31";
+const MEASURED: u8 = 95;
+const LOWER_BOUND: u8 = 50;
+
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// The service for a consignment that names none.
+    pub default_service: String,
+    /// Your own services, and changes to built-in ones, by name.
+    pub services: Services,
+    /// Contract terms, by account and then by service. They are laid over the service's rules.
+    pub accounts: BTreeMap<String, Services>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            default_service: "standard".into(),
+            services: Services::new(),
+            accounts: BTreeMap::new(),
+        }
+    }
+}
+
+pub struct WeighParcels {
+    catalogue: Catalogue,
+    default_service: [Text; 1],
+}
+
+impl Contributor for WeighParcels {
+    const NAME: &str = "weigh_parcels";
+    const ABOUT: &str =
+        "Works out the chargeable weight for each service, by its rules on the ship date.";
+    type Settings = Settings;
+    type Reads<'a> = (Known<'a, Consignment>, Known<'a, ShipDate>);
+    type Writes = (SmallVec<[Claim<ChargeableWeight>; 1]>, Adds<Issue>);
+
+    fn new(settings: Settings, setup: &mut Setup) -> Result<Option<Self>, SetupError> {
+        let catalogue = Catalogue::new(&toml::from_str(SERVICES)?, &settings)?;
+        let last_day = Date(jiff::civil::Date::MAX);
+        catalogue
+            .find(&settings.default_service, None, last_day)
+            .map_err(|why| format!("default_service: {why}"))?;
+        setup
+            .data_versions
+            .insert("services".into(), SERVICES_AS_OF.into());
+        Ok(Some(Self {
+            catalogue,
+            default_service: [settings.default_service.into()],
+        }))
+    }
+
+    fn contribute(&self, (consignment, day): Self::Reads<'_>) -> Result<Self::Writes, Stop> {
+        let services = if consignment.services.is_empty() {
+            &self.default_service[..]
+        } else {
+            &consignment.services
+        };
+        let is_measured = consignment
+            .parcels
+            .iter()
+            .all(|parcel| parcel.size.is_some());
+        let (mut claims, mut issues, mut lacks_size) = (SmallVec::new(), Vec::new(), false);
+        for (n, service) in services.iter().enumerate() {
+            let found = self
+                .catalogue
+                .find(service, consignment.account.as_deref(), *day);
+            let (name, tariff) =
+                found.map_err(|why| Stop::Invalid(format!("services[{n}]: {why}")))?;
+            let weight = Shipment::new(tariff, &consignment.parcels)
+                .map_err(Stop::Invalid)?
+                .working(name);
+            if weight.eligible == Some(false) {
+                let message = format_compact!(
+                    "{name} does not take these parcels: {}",
+                    weight.flags.join(", ")
+                );
+                issues.push(wire::Issue::note(
+                    "service_not_eligible",
+                    format_compact!("services[{n}]"),
+                    message,
+                ));
+            }
+            let is_bound = !is_measured && tariff.needs_size();
+            lacks_size |= is_bound;
+            claims.push(Claim::at(
+                n,
+                weight,
+                if is_bound { LOWER_BOUND } else { MEASURED },
+            ));
+        }
+        if lacks_size {
+            let unmeasured = consignment
+                .parcels
+                .iter()
+                .enumerate()
+                .filter(|(_, parcel)| parcel.size.is_none());
+            issues.extend(unmeasured.map(|(n, _)| size_missing(n)));
+        }
+        Ok((claims, Adds::any(issues)))
+    }
+}
+
+fn size_missing(parcel: usize) -> wire::Issue {
+    let message = Text::const_new("with no size, the chargeable weight is only a lower bound");
+    wire::Issue::partial(
+        "size_missing",
+        format_compact!("parcels[{parcel}].size"),
+        message,
+    )
+}
+
+register!(WeighParcels);

@@ -1,0 +1,194 @@
+//! Weighs all of a consignment's parcels for one service, and writes down the working.
+
+use smallvec::SmallVec;
+use waybill_schemas::{ChargeableWeight, Parcel, ParcelWeight, Size, Text, WeightBasis};
+
+use super::exact::{Length, METRE, Volume, Weight, shown_length, shown_weight};
+use super::tariff::Tariff;
+use super::terms::Per;
+use super::weigh::{Charge, Load, Piece, Weighed};
+
+const LONGEST_SIDE: Length = 1_000 * METRE;
+const GREATEST_VOLUME: Volume = 1_000_000 * (METRE as Volume).pow(3);
+
+pub struct Shipment<'a> {
+    pub tariff: &'a Tariff,
+    pub entries: SmallVec<[Entry<'a>; 1]>,
+    pub load: Load,
+    pub charge: Charge,
+}
+
+pub struct Entry<'a> {
+    pub input: &'a Parcel,
+    pub piece: Piece,
+    pub weighed: Weighed,
+}
+
+impl<'a> Shipment<'a> {
+    pub fn new(tariff: &'a Tariff, parcels: &'a [Parcel]) -> Result<Self, String> {
+        let (mut entries, mut load, mut volume) =
+            (SmallVec::with_capacity(parcels.len()), Load::default(), 0);
+        for (n, input) in parcels.iter().enumerate() {
+            let piece = tariff.piece(input);
+            if piece
+                .sides
+                .is_some_and(|sides| sides.iter().any(|side| *side > LONGEST_SIDE))
+            {
+                return Err(format!(
+                    "parcels[{n}].size: a side is over the limit of 1,000 m; check its unit"
+                ));
+            }
+            let weighed = tariff.weigh(&piece);
+            volume = weighed
+                .measures
+                .volume
+                .saturating_mul(input.count().into())
+                .saturating_add(volume);
+            if volume > GREATEST_VOLUME {
+                return Err(format!(
+                    "parcels[{n}].size: the parcels are over the limit of 1,000,000 m³; check their unit"
+                ));
+            }
+            load = load.with(weighed.load, input.count(), u128::saturating_add);
+            entries.push(Entry {
+                input,
+                piece,
+                weighed,
+            });
+        }
+        let charge = match tariff.per {
+            Per::Parcel => added_up(tariff, &entries, &load),
+            Per::Shipment => tariff.charge(&load),
+        };
+        Ok(Self {
+            tariff,
+            entries,
+            load,
+            charge,
+        })
+    }
+
+    pub fn working(&self, service: &Text) -> ChargeableWeight {
+        let is_measured = self.entries.iter().all(|entry| entry.piece.sides.is_some());
+        let (flags, within_limits) = self.flags();
+        ChargeableWeight {
+            service: service.clone(),
+            unit: self.tariff.mass_unit,
+            actual: shown_weight(self.load.actual),
+            volumetric: above_zero(self.charge.volumetric).filter(|_| is_measured),
+            chargeable: shown_weight(self.charge.chargeable),
+            basis: self.charge.basis,
+            eligible: (!within_limits || is_measured || !self.tariff.limits_size())
+                .then_some(within_limits),
+            flags,
+            parcels: self
+                .entries
+                .iter()
+                .map(|entry| self.working_of(entry))
+                .collect(),
+            cliff: (is_measured && within_limits)
+                .then(|| self.cliff())
+                .flatten(),
+        }
+    }
+
+    /// Every flag that any parcel raises, and whether the service takes them all.
+    fn flags(&self) -> (Vec<Text>, bool) {
+        let (tariff, mut flags, mut within_limits) = (self.tariff, Vec::<Text>::new(), true);
+        let mut raise = |flag: &str| {
+            if !flags.iter().any(|raised| raised == flag) {
+                flags.push(flag.into());
+            }
+        };
+        for entry in &self.entries {
+            let Weighed {
+                measures,
+                load,
+                format,
+                ..
+            } = &entry.weighed;
+            let refusals = [
+                ("over_weight_limit", measures.weight > tariff.limits.weight),
+                ("over_size_limit", measures.larger_than(&tariff.limits)),
+                (
+                    "fits_no_format",
+                    format.is_none() && !tariff.formats.is_empty(),
+                ),
+            ];
+            for (flag, _) in refusals.into_iter().filter(|(_, refused)| *refused) {
+                raise(flag);
+                within_limits = false;
+            }
+            let surcharges = tariff
+                .surcharges
+                .iter()
+                .filter(|rule| measures.over(&rule.over));
+            surcharges
+                .map(|rule| &rule.flag)
+                .chain(self.format_of(entry))
+                .for_each(|flag| raise(flag));
+            if load.floor > 0 {
+                raise("loading_metres");
+            }
+        }
+        (flags, within_limits)
+    }
+
+    fn format_of(&self, entry: &Entry) -> Option<&Text> {
+        entry
+            .piece
+            .sides
+            .and(entry.weighed.format)
+            .map(|format| &self.tariff.formats[format].0)
+    }
+
+    fn working_of(&self, entry: &Entry) -> ParcelWeight {
+        let Weighed {
+            measures,
+            load,
+            charge,
+            ..
+        } = &entry.weighed;
+        let unit = self.tariff.length_unit;
+        ParcelWeight {
+            size: entry.piece.sides.map(|_| {
+                let [length, width, height] = measures.sides.map(|side| shown_length(side, unit));
+                Size {
+                    length,
+                    width,
+                    height,
+                    unit,
+                }
+            }),
+            actual: shown_weight(load.actual),
+            volumetric: above_zero(charge.volumetric),
+            minimum: above_zero(load.minimum),
+            chargeable: (self.tariff.per == Per::Parcel).then(|| shown_weight(charge.chargeable)),
+            format: self.format_of(entry).cloned(),
+        }
+    }
+}
+
+fn added_up(tariff: &Tariff, entries: &[Entry], load: &Load) -> Charge {
+    let each = entries
+        .iter()
+        .map(|entry| (entry.weighed.charge, u128::from(entry.input.count())));
+    let bases = each.clone().map(|(charge, _)| charge.basis);
+    Charge {
+        volumetric: tariff.volumetric(load),
+        chargeable: each.map(|(charge, count)| charge.chargeable * count).sum(),
+        basis: bases
+            .reduce(|one, other| {
+                if one == other {
+                    one
+                } else {
+                    WeightBasis::Mixed
+                }
+            })
+            .unwrap_or(WeightBasis::Actual),
+    }
+}
+
+fn above_zero(weight: Weight) -> Option<waybill_schemas::Decimal> {
+    (weight > 0).then(|| shown_weight(weight))
+}

@@ -1,0 +1,175 @@
+//! Applies a tariff to one parcel, and to a shipment of them.
+
+use waybill_schemas::{Parcel, WeightBasis};
+
+use super::exact::{self, Length, Volume, Weight};
+use super::tariff::{Measures, Tariff};
+use super::terms::{Per, Rounding};
+
+/// A parcel in small units, before any rule.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    pub weight: Weight,
+    /// Length, width and height, as the input has them.
+    pub sides: Option<[Length; 3]>,
+    /// Set where whole nanometres cannot hold the sides.
+    pub fine_volume: Option<Volume>,
+    pub stackable: bool,
+}
+
+/// What a parcel adds to a shipment. Volume and floor are summed before they are divided.
+#[derive(Clone, Copy, Default)]
+pub struct Load {
+    pub actual: Weight,
+    pub volume: Volume,
+    /// In square nanometres.
+    pub floor: u128,
+    pub minimum: Weight,
+}
+
+pub struct Weighed {
+    pub measures: Measures,
+    pub load: Load,
+    pub charge: Charge,
+    /// Into the tariff's formats.
+    pub format: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Charge {
+    /// Zero where no volume counts.
+    pub volumetric: Weight,
+    pub chargeable: Weight,
+    pub basis: WeightBasis,
+}
+
+impl Load {
+    /// This load with `count` of `other` added or taken away.
+    pub fn with(self, other: Self, count: u32, add: impl Fn(u128, u128) -> u128) -> Self {
+        let sum = |own, each: u128| add(own, each.saturating_mul(count.into()));
+        Self {
+            actual: sum(self.actual, other.actual),
+            volume: sum(self.volume, other.volume),
+            floor: sum(self.floor, other.floor),
+            minimum: sum(self.minimum, other.minimum),
+        }
+    }
+}
+
+impl Tariff {
+    pub fn piece(&self, parcel: &Parcel) -> Piece {
+        let mut any_finer = false;
+        let sides = parcel.size.map(|size| {
+            [size.length, size.width, size.height].map(|side| {
+                let (whole, finer) = exact::length(side, size.unit);
+                any_finer |= finer;
+                // Just short of a half must stay short of it.
+                whole + Length::from(finer && self.sides != Rounding::Nearest)
+            })
+        });
+        let fine_size = parcel
+            .size
+            .as_ref()
+            .filter(|_| any_finer && self.sides == Rounding::AsGiven);
+        Piece {
+            weight: exact::weight(parcel.weight, self.mass_unit),
+            sides,
+            fine_volume: fine_size.and_then(exact::fine_volume),
+            stackable: parcel.stackable != Some(false),
+        }
+    }
+
+    #[inline]
+    pub fn weigh(&self, piece: &Piece) -> Weighed {
+        let [a, b, c] = piece
+            .sides
+            .map_or([0; 3], |sides| sides.map(|side| self.rounded(side)));
+        let floor = u128::from(a) * u128::from(b);
+        let sides = [
+            a.max(b).max(c),
+            a.min(b).max(a.max(b).min(c)),
+            a.min(b).min(c),
+        ];
+        let measures = Measures {
+            weight: piece.weight,
+            sides,
+            length_and_girth: sides[0] + 2 * (sides[1] + sides[2]),
+            volume: piece.fine_volume.unwrap_or(floor * u128::from(c)),
+        };
+        let load = self.load(&measures, if piece.stackable { 0 } else { floor });
+        Weighed {
+            measures,
+            load,
+            charge: self.charge(&load),
+            format: self
+                .formats
+                .iter()
+                .position(|(_, within)| !measures.over(within)),
+        }
+    }
+
+    fn rounded(&self, side: Length) -> Length {
+        let unit = exact::nanometres(self.length_unit);
+        match self.sides {
+            Rounding::AsGiven => side,
+            Rounding::Up => side.div_ceil(unit) * unit,
+            // No carrier measures a side as nothing.
+            Rounding::Nearest => ((side + unit / 2) / unit).max(1) * unit,
+        }
+    }
+
+    fn load(&self, measures: &Measures, floor: u128) -> Load {
+        let surcharges = self
+            .surcharges
+            .iter()
+            .filter(|rule| measures.over(&rule.over));
+        let least = if self.per == Per::Parcel {
+            self.minimum
+        } else {
+            0
+        };
+        let counts = measures.volume > self.volumetric_over;
+        let by_volume = Load {
+            actual: measures.weight,
+            volume: if counts { measures.volume } else { 0 },
+            floor: 0,
+            minimum: surcharges.fold(least, |least, rule| least.max(rule.minimum)),
+        };
+        let by_floor = Load {
+            volume: 0,
+            floor,
+            ..by_volume
+        };
+        match floor > 0 && self.volumetric(&by_floor) > self.volumetric(&by_volume) {
+            true => by_floor,
+            false => by_volume,
+        }
+    }
+
+    pub fn volumetric(&self, load: &Load) -> Weight {
+        self.by_volume.map_or(0, |rate| rate.of(load.volume))
+            + self.by_floor.map_or(0, |rate| rate.of(load.floor))
+    }
+
+    #[inline]
+    pub fn charge(&self, load: &Load) -> Charge {
+        let volumetric = self.volumetric(load);
+        let (greater, basis) = match volumetric > load.actual {
+            true => (volumetric, WeightBasis::Volumetric),
+            false => (load.actual, WeightBasis::Actual),
+        };
+        let heavy_step = self.heavy_step.filter(|(over, _)| greater > *over);
+        let step = heavy_step.map(|(_, step)| step).or(self.step);
+        let rounded = step.map_or(greater, |step| exact::divide_up(greater, step) * step);
+        let minimum = load.minimum.max(self.minimum);
+        Charge {
+            volumetric,
+            chargeable: rounded.max(minimum),
+            basis: if minimum > rounded {
+                WeightBasis::Minimum
+            } else {
+                basis
+            },
+        }
+    }
+}
