@@ -32,6 +32,8 @@ pub struct Board {
     pub(crate) turns: u64,
     pub(crate) pass: u32,
     pub(crate) pass_times: Vec<Duration>,
+    /// Kept only when asked for, since reading the clock costs as much as a short turn.
+    pub(crate) turn_times: Option<Vec<(usize, Duration)>>,
     /// Whose turn it is, or was last.
     pub(crate) running: usize,
 }
@@ -73,6 +75,7 @@ impl Board {
             turns: 0,
             pass: 0,
             pass_times: Vec::new(),
+            turn_times: None,
             running: 0,
             wiring,
         };
@@ -96,6 +99,7 @@ impl Board {
         self.trail.clear();
         self.replies.clear();
         self.pass_times.clear();
+        self.turn_times = None;
         (self.revision, self.pass) = (0, 0);
     }
 
@@ -154,6 +158,16 @@ impl Board {
     /// How long each finished pass took.
     pub fn pass_times(&self) -> &[Duration] {
         &self.pass_times
+    }
+
+    /// Has every turn timed, until the board is cleared.
+    pub fn time_turns(&mut self) {
+        self.turn_times = Some(Vec::new());
+    }
+
+    /// Each timed turn: its contributor's index in the wiring, and how long it took.
+    pub fn turn_times(&self) -> &[(usize, Duration)] {
+        self.turn_times.as_deref().unwrap_or_default()
     }
 
     #[inline]

@@ -71,6 +71,7 @@ impl Board {
                 pending.extend(&member.writes);
                 continue;
             }
+            let started = self.turn_times.is_some().then(Instant::now);
             let mut turn = Turn::begin(self, wiring, contributor);
             match member.contributor.take_turn(&mut turn) {
                 Ok(()) | Err(Stop::Decline) => turn.end(),
@@ -93,6 +94,9 @@ impl Board {
                     }));
                     pending.extend(&member.writes);
                 }
+            }
+            if let (Some(times), Some(started)) = (&mut self.turn_times, started) {
+                times.push((contributor, started.elapsed()));
             }
         }
         if calls.is_empty() {

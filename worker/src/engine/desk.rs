@@ -146,6 +146,9 @@ impl Desk {
 
     /// Gives an issue if the board is unsettled and is to be published even so.
     fn settle(&mut self, job: &Job<'_>) -> Result<Option<Issue>, Verdict> {
+        if self.tally.as_ref().is_some_and(BoardTally::is_due_a_timing) {
+            self.board.time_turns();
+        }
         let halt = match self.board.settle(self.engine.options.max_passes) {
             Err(Halt::Waiting(calls)) => {
                 return Err(Verdict::Parked(

@@ -1,6 +1,7 @@
 //! Per-pass metrics, read from each board's trail. Contributors hold no telemetry of their own.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use metrics::{Counter, Histogram, counter, describe_counter, describe_histogram, histogram};
 use waybill_blackboard::{Board, Declaration, Outcome, Wiring};
@@ -8,15 +9,20 @@ use waybill_blackboard::{Board, Declaration, Outcome, Wiring};
 /// Later passes share the last label.
 const PASSES: [&str; 6] = ["1", "2", "3", "4", "5", "6+"];
 const OUTCOMES: usize = Outcome::ALL.len();
+/// On average, one board in this many has its turns timed.
+const TIMED_ONE_IN: u32 = 128;
 
 /// One thread's counts. They reach the shared counters once a batch.
 pub struct BoardTally {
-    /// By contributor, where its label's counts start.
-    starts: Vec<usize>,
+    /// By contributor, its label's place among the labels.
+    labels: Vec<usize>,
     counts: Vec<u32>,
     counters: Vec<Counter>,
     passes: Histogram,
     durations: [Histogram; PASSES.len()],
+    /// By label.
+    turn_times: Vec<Histogram>,
+    boards_until_timing: u32,
 }
 
 impl BoardTally {
@@ -35,6 +41,10 @@ impl BoardTally {
             "waybill_pass_duration_seconds",
             "Time that one pass over a board took."
         );
+        describe_histogram!(
+            "waybill_contributor_seconds",
+            "Time that a contributor spent on one board, for a sample of the boards."
+        );
         let labels: Vec<_> = wiring
             .contributors()
             .map(label)
@@ -50,10 +60,12 @@ impl BoardTally {
                 counter!("waybill_contributions_total", "pass" => pass, "contributor" => contributor.to_string(), "outcome" => outcome.as_str())
             }));
         }
-        let start =
-            |one| labels.partition_point(|other| *other < label(one)) * PASSES.len() * OUTCOMES;
+        let place = |one| labels.partition_point(|other| *other < label(one));
+        let turn_time = |label: &&str| histogram!("waybill_contributor_seconds", "contributor" => label.to_string());
         Self {
-            starts: wiring.contributors().map(start).collect(),
+            labels: wiring.contributors().map(place).collect(),
+            turn_times: labels.iter().map(turn_time).collect(),
+            boards_until_timing: 0,
             counts: vec![0; counters.len()],
             counters,
             passes: histogram!("waybill_passes"),
@@ -65,14 +77,33 @@ impl BoardTally {
     pub fn count(&mut self, board: &Board) {
         let place = |pass: usize| pass.min(PASSES.len()) - 1;
         for (pass, contributor, outcome) in board.outcomes() {
-            self.counts
-                [self.starts[contributor] + place(pass as usize) * OUTCOMES + outcome as usize] +=
-                1;
+            let row = self.labels[contributor] * PASSES.len() + place(pass as usize);
+            self.counts[row * OUTCOMES + outcome as usize] += 1;
         }
         self.passes.record(board.passes());
         (1..)
             .zip(board.pass_times())
             .for_each(|(pass, time)| self.durations[place(pass)].record(*time));
+        match self.boards_until_timing.checked_sub(1) {
+            Some(left) => self.boards_until_timing = left,
+            None => self.record_turn_times(board),
+        }
+    }
+
+    pub fn is_due_a_timing(&self) -> bool {
+        self.boards_until_timing == 0
+    }
+
+    fn record_turn_times(&mut self, board: &Board) {
+        let mut by_label = BTreeMap::<usize, Duration>::new();
+        for (contributor, time) in board.turn_times() {
+            *by_label.entry(self.labels[*contributor]).or_default() += *time;
+        }
+        for (label, time) in by_label {
+            self.turn_times[label].record(time);
+        }
+        // A fixed gap could fall in step with a pattern in the input.
+        self.boards_until_timing = fastrand::u32(..2 * TIMED_ONE_IN - 1);
     }
 
     pub fn publish(&mut self) {

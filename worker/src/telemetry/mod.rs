@@ -4,6 +4,7 @@ mod boards;
 mod health;
 mod http;
 mod logs;
+mod process;
 mod prometheus;
 
 pub use boards::BoardTally;

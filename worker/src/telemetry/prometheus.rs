@@ -29,6 +29,10 @@ pub fn install_metrics() -> Result<()> {
             Matcher::Full("waybill_pass_duration_seconds".into()),
             PASS_SECONDS,
         )?
+        .set_buckets_for_metric(
+            Matcher::Full("waybill_contributor_seconds".into()),
+            PASS_SECONDS,
+        )?
         .install_recorder()?;
     let handle = HANDLE.get_or_init(|| handle);
     // Samples pile up until they are folded into buckets, whether or not anyone scrapes.
@@ -64,5 +68,5 @@ pub fn render_metrics() -> String {
             "waybill_consumer_lag{{topic=\"{topic}\",partition=\"{partition}\"}} {lag}"
         );
     }
-    text
+    text + &super::process::render()
 }
