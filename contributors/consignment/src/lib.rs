@@ -3,6 +3,7 @@
 pub mod commodity;
 mod currency;
 pub mod facts;
+mod papers;
 mod shared_places;
 
 pub use shared_places::shared_places;
