@@ -137,12 +137,42 @@ fn shop(rng: &mut Rng, number: usize) -> Shop {
 }
 
 fn party(rng: &mut Rng, country: Option<&str>) -> Party {
+    let place = match country.and_then(waybill_places::country) {
+        Some(country) => waybill_places::sample::party_in(country, rng),
+        None => waybill_places::sample::party(rng),
+    };
+    let (initial, surname) = (rng.uppercase(), made_up_name(rng));
+    let domain = pick(
+        rng,
+        &[
+            (60, "example.com"),
+            (38, "example.org"),
+            (2, "mailinator.com"),
+        ],
+    );
     Party {
-        country: country
-            .unwrap_or(MARKETS[rng.usize(..MARKETS.len())].0)
-            .into(),
-        ..Party::default()
+        name: Some(format!("{initial}. {surname}").into()),
+        email: chance(rng, 65)
+            .then(|| format!("{}{}@{domain}", surname.to_lowercase(), rng.u8(..)).into()),
+        business: chance(rng, 70).then(|| chance(rng, 15)),
+        ..place
     }
+}
+
+fn made_up_name(rng: &mut Rng) -> String {
+    let mut one_of = |letters: &str| char::from(letters.as_bytes()[rng.usize(..letters.len())]);
+    [
+        "BCDFGHKLMNPRSTVW",
+        "aeiou",
+        "bdklmnrstv",
+        "aeiou",
+        "lmnrs",
+        "dkt",
+        "aeio",
+    ]
+    .map(&mut one_of)
+    .into_iter()
+    .collect()
 }
 
 fn parcel(rng: &mut Rng, is_imperial: bool) -> Parcel {
@@ -183,8 +213,10 @@ fn parcel(rng: &mut Rng, is_imperial: bool) -> Parcel {
 }
 
 fn item(rng: &mut Rng, home: &str) -> Item {
+    let goods = waybill_goods::sample_goods(rng);
     Item {
-        description: Some("cotton t-shirt".into()),
+        description: Some(goods.description.into()),
+        hs_code: goods.hs_code.map(Into::into),
         quantity: Some(pick(rng, &[(75, 1), (15, 2), (7, 3), (3, 12)]).into()),
         unit_value: Some(decimal(spread(rng, 2., 250.), 2)),
         sku: chance(rng, 60)

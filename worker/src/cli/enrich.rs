@@ -8,7 +8,7 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::engine::{Codec, Engine, EngineOptions, State};
-use crate::files::{Input, dead_letter_line};
+use crate::files::{Input, outcome_line};
 use crate::settings::ConfigFile;
 
 /// Enrich consignments from a file, with no broker: one JSON line out for each one in
@@ -39,18 +39,11 @@ impl Enrich {
         let (mut out, mut dead_letters) = (super::results(), 0);
         input.enrich(&engine, |batch| {
             for record in &batch.records {
-                match &record.state {
-                    State::Enriched(_, span) => out.write_all(batch.event(span))?,
-                    State::Dead(letter) => {
-                        dead_letters += 1;
-                        write!(
-                            out,
-                            "{}",
-                            dead_letter_line(letter, &batch.json(record), record.offset)
-                        )?;
-                    }
-                    State::Waiting | State::Tombstone => continue,
-                }
+                let Some(line) = outcome_line(batch, record) else {
+                    continue;
+                };
+                dead_letters += usize::from(matches!(record.state, State::Dead(_)));
+                out.write_all(&line)?;
                 out.write_all(b"\n")?;
             }
             Ok(out.flush()?)

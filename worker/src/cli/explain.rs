@@ -7,9 +7,9 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::Value;
 
-use crate::engine::{Codec, Engine, EngineOptions, State};
+use crate::engine::{Codec, Engine, EngineOptions};
 use crate::explain::Story;
-use crate::files::{Input, dead_letter_line};
+use crate::files::{Input, outcome_line};
 use crate::settings::ConfigFile;
 
 /// Tell the pass-by-pass story of a consignment, an enriched event or a dead letter
@@ -34,16 +34,14 @@ impl Explain {
         let mut out = super::results();
         Input::open(self.file.as_ref())?.enrich(&engine, |batch| {
             for record in &batch.records {
-                let input = &*batch.json(record);
                 // What was decided earlier is told as it stands, not decided again.
-                let outcome = match (
-                    serde_json::from_slice(input).ok().filter(is_outcome),
-                    &record.state,
-                ) {
+                let earlier = serde_json::from_slice(&batch.json(record))
+                    .ok()
+                    .filter(is_outcome);
+                let outcome = match (earlier, outcome_line(batch, record)) {
                     (Some(outcome), _) => outcome,
-                    (None, State::Enriched(_, span)) => serde_json::from_slice(batch.event(span))?,
-                    (None, State::Dead(letter)) => dead_letter_line(letter, input, record.offset),
-                    (None, _) => continue,
+                    (None, Some(line)) => serde_json::from_slice(&line)?,
+                    (None, None) => continue,
                 };
                 writeln!(out, "{}", Story::of(&outcome, Some(&wiring)))?;
             }

@@ -2,6 +2,7 @@
 
 mod check;
 mod demo;
+mod diff;
 mod enrich;
 mod explain;
 mod generate;
@@ -52,6 +53,7 @@ enum Command {
     Generate(generate::Generate),
     Explain(explain::Explain),
     Check(check::Check),
+    Diff(diff::Diff),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  waybill completions bash > ~/.local/share/bash-completion/completions/waybill"
@@ -70,6 +72,7 @@ impl Command {
             Self::Generate(command) => command.execute(file)?,
             Self::Explain(command) => command.execute(file)?,
             Self::Check(command) => command.execute(file)?,
+            Self::Diff(command) => command.execute(file)?,
             Self::Completions { shell } => {
                 clap_complete::generate(shell, &mut Cli::command(), "waybill", &mut io::stdout())
             }

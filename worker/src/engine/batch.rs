@@ -16,7 +16,7 @@ const FULL_BYTES: usize = 128 << 10;
 
 type Span = Range<usize>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Batch {
     /// The topic and partition that the records came from, if they came from Kafka.
     pub partition: Option<(Text, i32)>,
@@ -30,6 +30,7 @@ pub struct Batch {
     events: Vec<u8>,
 }
 
+#[derive(Clone)]
 pub struct Record {
     /// On its partition; for a file, its line.
     pub offset: i64,
@@ -41,6 +42,7 @@ pub struct Record {
     replies: Vec<(Call, Reply)>,
 }
 
+#[derive(Clone)]
 pub enum State {
     Waiting,
     /// The event is [`Batch::event`].
@@ -49,7 +51,7 @@ pub enum State {
     Tombstone,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct DeadLetter {
     pub rejection: Rejection,
     /// None where the record never reached a board.

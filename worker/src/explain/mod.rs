@@ -1,10 +1,12 @@
 //! Puts boards and their wiring into words and pictures for people.
 
+mod changes;
 mod graph;
 mod story;
 mod summary;
 mod trail;
 
+pub use changes::Changes;
 pub use graph::mermaid;
 pub use story::Story;
 pub use summary::decisions;

@@ -136,13 +136,15 @@ pub fn summary(fact: &str, value: &Value) -> String {
             field("level"),
             after(": ", joined(list(&value["reasons"]), plain))
         ),
-        _ => {
-            let text = plain(value);
-            text.char_indices()
-                .nth(LONGEST)
-                .map_or_else(|| text.clone(), |(end, _)| format!("{}…", &text[..end]))
-        }
+        _ => shortened(value),
     }
+}
+
+pub fn shortened(value: &Value) -> String {
+    let text = plain(value);
+    text.char_indices()
+        .nth(LONGEST)
+        .map_or_else(|| text.clone(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 /// An event's decisions, a line each.

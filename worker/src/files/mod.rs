@@ -3,22 +3,20 @@
 mod avro;
 mod split;
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::thread;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::{Value, json};
+use serde_json::json;
+use waybill_schemas::Rejection;
 use waybill_schemas::avro::Container;
 use waybill_schemas::json::id_of;
 
-use crate::engine::{Batch, DeadLetter, Engine, Pool};
-
-/// Enough to keep a provider's calls overlapping; about 30 MB of records and events.
-const BATCHES_IN_FLIGHT: usize = 48;
+use crate::engine::{Batch, Engine, Record, State, enrich_in_order};
 
 pub struct Input {
     name: String,
@@ -82,20 +80,7 @@ impl Input {
         engine: &Arc<Engine>,
         mut take: impl FnMut(&Batch) -> Result<()>,
     ) -> Result<()> {
-        let pool = Pool::new(engine)?;
-        let (send, tickets) =
-            crossbeam_channel::bounded(BATCHES_IN_FLIGHT.max(4 * engine.options.threads()));
-        // Not scoped: if `take` fails, the reader may be waiting on a pipe that never closes.
-        let reader =
-            thread::spawn(move || self.read(|batch| send.send(pool.submit(batch)).is_ok()));
-        for ticket in tickets {
-            take(
-                &ticket
-                    .blocking_recv()
-                    .context("an enriching thread stopped")?,
-            )?;
-        }
-        reader.join().ok().context("the reading thread stopped")?
+        enrich_in_order([engine], |submit| self.read(submit), |[batch]| take(batch))
     }
 }
 
@@ -142,8 +127,16 @@ fn read_json(mut text: impl BufRead, mut take: impl FnMut(Batch) -> bool) -> io:
     Ok(())
 }
 
-/// A dead letter as `enrich` prints it.
-pub fn dead_letter_line(letter: &DeadLetter, record: &[u8], line: i64) -> Value {
-    let (reason, message) = (letter.rejection.reason, &letter.rejection.message);
-    json!({"status": "dead_letter", "id": id_of(record), "line": line, "reason": reason, "message": message, "board": letter.board})
+/// The event or the dead letter, as `enrich` prints it. None for a record that gives neither.
+pub fn outcome_line<'a>(batch: &'a Batch, record: &Record) -> Option<Cow<'a, [u8]>> {
+    match &record.state {
+        State::Enriched(_, span) => Some(batch.event(span).into()),
+        State::Dead(letter) => {
+            let (id, Rejection { reason, message }) =
+                (id_of(&batch.json(record)), &letter.rejection);
+            let line = json!({"status": "dead_letter", "id": id, "line": record.offset, "reason": reason, "message": message, "board": letter.board});
+            Some(line.to_string().into_bytes().into())
+        }
+        _ => None,
+    }
 }

@@ -1,0 +1,194 @@
+//! Counts the decisions that differ between two runs over one input.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use serde::Serialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+use waybill_schemas::spelling::printable;
+
+use super::summary::{list, shortened};
+
+/// The fields of an event or a dead letter that hold a decision, as against how it was reached.
+const DECISIONS: [&str; 13] = [
+    "status",
+    "reason",
+    "issues",
+    "address",
+    "location",
+    "origin",
+    "customs",
+    "weights",
+    "risk",
+    "fraud",
+    "signature",
+    "facts",
+    "effects",
+];
+
+#[derive(Default, Serialize)]
+pub struct Changes {
+    #[serde(skip)]
+    most_examples: usize,
+    records: u64,
+    changed: u64,
+    /// By path, with `[]` for any place in a list.
+    decisions: BTreeMap<String, Change>,
+}
+
+#[derive(Default, Serialize)]
+struct Change {
+    records: u64,
+    examples: Vec<Example>,
+}
+
+#[derive(Serialize)]
+struct Example {
+    id: Value,
+    before: Value,
+    after: Value,
+}
+
+type Fields<'a> = BTreeMap<Cow<'a, str>, &'a RawValue>;
+
+impl Changes {
+    pub fn new(most_examples: usize) -> Self {
+        Self {
+            most_examples,
+            ..Self::default()
+        }
+    }
+
+    /// Takes one record's two outcomes, as the JSON that `enrich` prints.
+    pub fn compare(&mut self, before: &[u8], after: &[u8]) -> serde_json::Result<()> {
+        self.records += 1;
+        if decided(before) == decided(after) {
+            return Ok(());
+        }
+        let (before, after): (Fields<'_>, Fields<'_>) = (
+            serde_json::from_slice(before)?,
+            serde_json::from_slice(after)?,
+        );
+        let value = |fields: &Fields<'_>, name| {
+            fields
+                .get(name)
+                .map_or(Ok(Value::Null), |raw| serde_json::from_str(raw.get()))
+        };
+        // Beside a dead letter every field differs, and only the status is news.
+        let names = if before.contains_key("reason") || after.contains_key("reason") {
+            &DECISIONS[..2]
+        } else {
+            &DECISIONS[..]
+        };
+        let mut found = BTreeMap::new();
+        for &name in names.iter().filter(|name| {
+            before.get(**name).map(|raw| raw.get()) != after.get(**name).map(|raw| raw.get())
+        }) {
+            differences(
+                name.into(),
+                &value(&before, name)?,
+                &value(&after, name)?,
+                &mut found,
+            );
+        }
+        self.changed += u64::from(!found.is_empty());
+        for (path, [was, is]) in found {
+            let change = self.decisions.entry(path).or_default();
+            change.records += 1;
+            if change.examples.len() < self.most_examples {
+                change.examples.push(Example {
+                    id: value(&before, "id")?,
+                    before: was,
+                    after: is,
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// An event up to its trail, which is all of its decisions; or all of a dead letter.
+fn decided(outcome: &[u8]) -> &[u8] {
+    static TRAIL: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(",\"trail\":["));
+    let mut found = TRAIL.find_iter(outcome);
+    match (found.next(), found.next()) {
+        (Some(end), None) if outcome.starts_with(b"{\"id\"") => &outcome[..end],
+        _ => outcome,
+    }
+}
+
+/// Notes the first difference at each path below `path`.
+fn differences(
+    path: String,
+    before: &Value,
+    after: &Value,
+    found: &mut BTreeMap<String, [Value; 2]>,
+) {
+    let codes = |value| {
+        list(value)
+            .iter()
+            .map(|entry| entry.get("code").cloned())
+            .collect::<Option<Vec<_>>>()
+    };
+    match (before, after) {
+        _ if before == after => {}
+        (Value::Object(one), Value::Object(other)) => {
+            for name in one.keys().chain(other.keys()).collect::<BTreeSet<_>>() {
+                differences(format!("{path}.{name}"), &before[name], &after[name], found);
+            }
+        }
+        (Value::Array(one), Value::Array(other)) => match (codes(before), codes(after)) {
+            (Some(was), Some(is)) if was != is => {
+                drop(found.entry(path).or_insert([was.into(), is.into()]))
+            }
+            _ if one.len() == other.len() && one[0].is_object() => {
+                one.iter()
+                    .zip(other)
+                    .for_each(|(one, other)| differences(format!("{path}[]"), one, other, found));
+            }
+            _ => drop(
+                found
+                    .entry(path)
+                    .or_insert_with(|| [before.clone(), after.clone()]),
+            ),
+        },
+        _ => drop(
+            found
+                .entry(path)
+                .or_insert_with(|| [before.clone(), after.clone()]),
+        ),
+    }
+}
+
+impl fmt::Display for Changes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{} of {} records change", self.changed, self.records)?;
+        let mut decisions: Vec<_> = self.decisions.iter().collect();
+        decisions.sort_by_key(|(_, change)| std::cmp::Reverse(change.records));
+        let show = |value: &Value| {
+            if value.is_null() {
+                "null".into()
+            } else {
+                shortened(value)
+            }
+        };
+        for (path, Change { records, examples }) in decisions {
+            writeln!(
+                f,
+                "\n{}: {records} ({:.1}%)",
+                printable(path),
+                100. * *records as f64 / self.records as f64
+            )?;
+            examples
+                .iter()
+                .try_for_each(|Example { id, before, after }| {
+                    writeln!(f, "  {}: {} -> {}", show(id), show(before), show(after))
+                })?;
+        }
+        Ok(())
+    }
+}
