@@ -31,6 +31,14 @@ impl Match {
     pub fn is_firm(&self) -> bool {
         self.subheading.is_some() && !self.weak && !self.hidden && self.gaps == 0
     }
+
+    /// "T-shirt" hides "shirt", and also the "men's shirt" scattered through "men's cotton t-shirt".
+    fn hides(&self, other: &Self) -> bool {
+        let contains = self.terms != other.terms && self.terms & other.terms == other.terms;
+        let takes_head =
+            other.gaps > 0 && self.terms >> other.head & 1 == 1 && self.terms & !other.terms != 0;
+        self.gaps == 0 && (contains || takes_head)
+    }
 }
 
 pub fn find(index: &Index, terms: &[Term], matches: &mut Matches) {
@@ -49,10 +57,8 @@ pub fn find(index: &Index, terms: &[Term], matches: &mut Matches) {
         }
     }
     for at in 0..matches.len() {
-        let own = matches[at].terms;
-        matches[at].hidden = matches
-            .iter()
-            .any(|other| other.gaps == 0 && other.terms != own && other.terms & own == own);
+        let own = matches[at];
+        matches[at].hidden = matches.iter().any(|other| other.hides(&own));
     }
 }
 
