@@ -75,6 +75,10 @@ pub mod header {
     pub const PART: &str = "waybill.part";
     /// On parts that hold the original's key and headers too, since those alone were too large.
     pub const PACKED: &str = "waybill.packed";
+    /// On a resubmitted record: the `source`, as JSON, of the event that it is to replace.
+    pub const SUPERSEDES: &str = "waybill.supersedes";
+    /// On a resubmitted record: the store's version that holds its verdict.
+    pub const STORE_VERSION: &str = "waybill.store_version";
     /// Schema Registry's framing by header.
     pub const SCHEMA_ID: &str = "__value_schema_id";
 }

@@ -13,6 +13,7 @@ mod providers;
 mod registry;
 mod runtime;
 mod settings;
+mod shared;
 mod telemetry;
 mod web;
 

@@ -44,6 +44,7 @@ fact! {
     /// Nearly everyone writes this, so a contributor that reads it and writes an early fact makes one great cycle.
     pub Issue("issue"): set of wire::Issue
 }
+fact!(pub ReviewerVerdict("reviewer_verdict"): waybill_replica::review::Verdict);
 fact!(pub Effect("effect"): set of wire::Effect);
 
 /// An end of the journey.

@@ -24,6 +24,8 @@ pub struct Needs {
     /// Set by the host beforehand. Without a store, no board is given [`Shared`].
     pub has_store: bool,
     pub indexes: BTreeSet<Index>,
+    /// Types that are looked up only by id.
+    pub kinds: BTreeSet<String>,
     /// By name. The replica's facts are made to conform to them, and a worker declares them to the store.
     pub shapes: BTreeMap<String, Shape>,
 }
@@ -34,6 +36,26 @@ impl Needs {
         let index = self.has_store.then(|| Index::new(kind, fields))?;
         self.indexes.insert(index.clone());
         Some(index)
+    }
+
+    /// Asks for a type, to [`get`](Replica::get) its facts by id. False if there is no store.
+    pub fn by_id(&mut self, kind: &str) -> bool {
+        self.kinds.insert(kind.into());
+        self.has_store
+    }
+
+    pub fn all_kinds(&self) -> impl Iterator<Item = &str> {
+        let indexed = self.indexes.iter().map(Index::kind);
+        indexed.chain(self.kinds.iter().map(String::as_str))
+    }
+
+    /// An empty replica that can hold all of this.
+    pub fn replica(&self) -> Replica {
+        let mut replica = Replica::new(self.indexes.iter().cloned());
+        for kind in &self.kinds {
+            replica.keep(kind);
+        }
+        replica
     }
 }
 

@@ -61,15 +61,7 @@ impl Replica {
     pub fn new(indexes: impl IntoIterator<Item = Index>) -> Self {
         let mut replica = Self::default();
         for index in indexes {
-            let at = replica.position(&index.kind).unwrap_or_else(|| {
-                replica.kinds.push(Kind {
-                    name: index.kind.clone(),
-                    len: 0,
-                    by_id: Table::default(),
-                    indexes: Vec::new(),
-                });
-                replica.kinds.len() - 1
-            });
+            let at = replica.keep(&index.kind);
             if !replica.has(&index) {
                 replica.kinds[at].indexes.push((index, Table::default()));
             }
@@ -96,6 +88,10 @@ impl Replica {
 
     pub fn has(&self, index: &Index) -> bool {
         self.table(index).is_some()
+    }
+
+    pub fn has_any(&self, kind: &str) -> bool {
+        self.position(kind).is_some_and(|at| self.kinds[at].len > 0)
     }
 
     /// Every fact, in no particular order.
@@ -136,6 +132,18 @@ impl Replica {
         kind.len -= 1;
         kind.by_id.remove(self.hasher.hash_one(id), id);
         Some(fact)
+    }
+
+    pub(crate) fn keep(&mut self, name: &str) -> usize {
+        self.position(name).unwrap_or_else(|| {
+            self.kinds.push(Kind {
+                name: name.into(),
+                len: 0,
+                by_id: Table::default(),
+                indexes: Vec::new(),
+            });
+            self.kinds.len() - 1
+        })
     }
 
     fn position(&self, name: &str) -> Option<usize> {

@@ -128,6 +128,13 @@ impl Feed {
         self.confirmed_at / 1000
     }
 
+    /// Does without the first snapshot, for a reader that wants only what changes from here on.
+    pub fn skip_to_now(&mut self) -> Result<()> {
+        self.position = Some(Head::fetch(&*self.memory.store)?.1);
+        self.needs_snapshot = false;
+        Ok(())
+    }
+
     /// Follows other types from now on. The next update is a snapshot.
     pub fn follow<K: Into<String>>(&mut self, kinds: impl IntoIterator<Item = K>) {
         self.kinds = Some(kinds.into_iter().map(Into::into).collect());

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 use compact_str::CompactString;
-use waybill_replica::{Index, Needs, Pinned, Replica, SharedFact};
+use waybill_replica::{Needs, Pinned, Replica, SharedFact};
 
 use crate::feed::POLL_INTERVAL;
 use crate::{Error, Feed, Memory, Result, Update};
@@ -60,16 +60,16 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Follower {
-    /// Returns once the first snapshot is in. With `durable`, a store that could lose commits is a fault.
-    pub fn start(memory: &Memory, needs: &Needs, durable: bool) -> Result<Self> {
+    /// Returns once the first snapshot is in.
+    pub fn start(memory: &Memory, needs: &Needs) -> Result<Self> {
         let follower = Self(Arc::new(Shared {
             copy: Mutex::new(Copier {
                 memory: memory.clone(),
-                feed: memory.feed(needs.indexes.iter().map(Index::kind)),
+                feed: memory.feed(needs.all_kinds()),
                 needs: needs.clone(),
                 replica: Replica::default(),
                 expiries: BTreeSet::new(),
-                next_durability_check: durable.then(Instant::now),
+                next_durability_check: None,
             }),
             published: Mutex::new(Published {
                 replica: Pinned::default(),
@@ -85,6 +85,13 @@ impl Follower {
             .spawn(move || follow(&shared))
             .map_err(|error| Error::unavailable(memory, error))?;
         Ok(follower)
+    }
+
+    /// From now on, a store that could lose commits is a fault.
+    pub fn require_durability(&self) -> Result<()> {
+        let copier = &mut *lock(&self.0.copy);
+        copier.next_durability_check = Some(Instant::now());
+        self.0.refresh(copier)
     }
 
     /// The current version, for a batch of boards to share.
@@ -104,11 +111,10 @@ impl Follower {
         let copier = &mut *lock(&self.0.copy);
         let before = copier.needs.clone();
         copier.needs.indexes.extend(more.indexes.iter().cloned());
+        copier.needs.kinds.extend(more.kinds.iter().cloned());
         copier.needs.shapes.extend(more.shapes.clone());
         if copier.needs != before {
-            copier
-                .feed
-                .follow(copier.needs.indexes.iter().map(Index::kind));
+            copier.feed.follow(copier.needs.all_kinds());
             // A failure is published, and holds back `pin` until a later refresh succeeds.
             let _ = self.0.refresh(copier);
         }
@@ -180,7 +186,7 @@ impl Copier {
         let updated = update.is_some();
         match update {
             Some(Update::Snapshot(facts)) => {
-                self.replica = Replica::new(self.needs.indexes.iter().cloned());
+                self.replica = self.needs.replica();
                 self.expiries.clear();
                 facts.into_iter().for_each(|fact| self.insert(fact));
             }

@@ -3,11 +3,13 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::Value;
+use waybill_memory::{Event, Subject};
+use waybill_schemas::spelling::quoted;
 
-use crate::engine::{Codec, Engine, EngineOptions};
+use crate::engine::{Codec, Engine, EngineOptions, Plan};
 use crate::explain::Story;
 use crate::files::{Input, outcome_line};
 use crate::settings::ConfigFile;
@@ -17,11 +19,16 @@ use crate::settings::ConfigFile;
 #[command(after_help = "\
 Examples:
   waybill explain order.json
-  grep c-1001 enriched.jsonl | waybill explain")]
+  grep c-1001 enriched.jsonl | waybill explain
+  waybill explain --id c-1001 --store sqlite:waybill.db")]
 pub struct Explain {
     /// Consignments, events or dead letters, in any form that `enrich` reads or writes [default: standard input]
     #[arg(value_name = "FILE|-")]
     file: Option<PathBuf>,
+
+    /// Tell instead what the store's audit log holds on the consignment with this id
+    #[arg(long, conflicts_with = "file")]
+    id: Option<String>,
 
     #[command(flatten)]
     engine: EngineOptions,
@@ -29,6 +36,9 @@ pub struct Explain {
 
 impl Explain {
     pub fn execute(self, file: &ConfigFile) -> Result<()> {
+        if let Some(id) = &self.id {
+            return self.recall(id, file);
+        }
         let engine = Engine::new(&self.engine, file, Codec::Json)?;
         let wiring = engine.plan.load().wiring.clone();
         let mut out = super::results();
@@ -47,6 +57,38 @@ impl Explain {
             }
             Ok(out.flush()?)
         })
+    }
+
+    /// Each time that the consignment was decided, oldest first.
+    fn recall(&self, id: &str, file: &ConfigFile) -> Result<()> {
+        let history = self
+            .engine
+            .store
+            .open(file)?
+            .history(Subject::Consignment(id))?;
+        let (wiring, mut out, mut found) = (
+            Plan::new(&self.engine, file)?.wiring,
+            super::results(),
+            false,
+        );
+        for entry in history {
+            if let Event::Trail(trail) = entry.event {
+                let outcome = serde_json::from_str(trail.outcome.get())?;
+                writeln!(
+                    out,
+                    "Recorded at {:.0}\n{}",
+                    entry.at,
+                    Story::of(&outcome, Some(&wiring))
+                )?;
+                found = true;
+            }
+        }
+        ensure!(
+            found,
+            "the store has no trail of {}: it is not recorded yet, is past retention, or was erased",
+            quoted(id)
+        );
+        Ok(out.flush()?)
     }
 }
 

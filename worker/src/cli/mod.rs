@@ -1,11 +1,15 @@
 //! The command line: one file for each command.
 
+mod audit;
 mod check;
 mod demo;
 mod diff;
 mod enrich;
 mod explain;
 mod generate;
+mod lines;
+mod memory;
+mod queue;
 mod run;
 
 use std::io::{self, ErrorKind};
@@ -54,6 +58,9 @@ enum Command {
     Explain(explain::Explain),
     Check(check::Check),
     Diff(diff::Diff),
+    Memory(memory::MemoryCommand),
+    Queue(queue::Queue),
+    Audit(audit::Audit),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  waybill completions bash > ~/.local/share/bash-completion/completions/waybill"
@@ -73,6 +80,9 @@ impl Command {
             Self::Explain(command) => command.execute(file)?,
             Self::Check(command) => command.execute(file)?,
             Self::Diff(command) => command.execute(file)?,
+            Self::Memory(command) => command.execute(file)?,
+            Self::Queue(command) => command.execute(file)?,
+            Self::Audit(command) => command.execute(file)?,
             Self::Completions { shell } => {
                 clap_complete::generate(shell, &mut Cli::command(), "waybill", &mut io::stdout())
             }

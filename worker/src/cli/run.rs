@@ -74,6 +74,9 @@ impl Run {
             file,
             registry.clone().map_or(Codec::Json, Codec::Avro),
         )?;
+        if let Some(shared) = &engine.shared {
+            shared.serve_worker(&engine.plan.load().needs)?;
+        }
         if let Some(address) = &self.listen {
             telemetry::serve(address, self.stuck_after)?;
         }

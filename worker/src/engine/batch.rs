@@ -206,6 +206,9 @@ impl Batch {
                 continue;
             };
             let provenance = self.provenance(record);
+            let supersedes = self
+                .own_header(record, header::SUPERSEDES)
+                .and_then(|json: String| serde_json::from_str(&json).ok());
             let job = Job {
                 value,
                 schema_header: self.header(record, header::SCHEMA_ID),
@@ -214,7 +217,8 @@ impl Batch {
                     .as_ref()
                     .map_or(record.millis, |first| first.millis),
                 source: provenance.as_ref().map(|first| &first.source),
-                supersedes: None,
+                supersedes: supersedes.as_ref(),
+                store_version: self.own_header(record, header::STORE_VERSION).unwrap_or(0),
                 replies: &record.replies,
             };
             let start = events.len();

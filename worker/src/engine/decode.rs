@@ -62,6 +62,8 @@ impl Codec {
     ) -> Option<Result<T, Verdict>> {
         match (self, job.writer) {
             (_, Some(reader)) => Some(read(reader, job.value).map_err(Verdict::from)),
+            // The store keeps a consignment under review as JSON, whatever it came as.
+            _ if job.supersedes.is_some() => None,
             (Self::Avro(registry), None) => {
                 Some(registry.read(job.value, job.schema_header, job.patience(), read))
             }

@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use waybill_blackboard::{Board, Call, Halt, Reply};
+use waybill_replica::Pinned;
 use waybill_schemas::avro::Reader;
 use waybill_schemas::{Date, Issue, Reason, Rejection, Source, Status};
 
 use super::decode::Input;
 use super::{DeadLetter, Engine, OnUnsettled, Plan, event};
 use crate::providers::Patience;
+use crate::shared::SharedFacts;
 use crate::telemetry::BoardTally;
 
 /// One record to enrich.
@@ -25,6 +27,8 @@ pub struct Job<'a> {
     pub millis: i64,
     pub source: Option<&'a Source>,
     pub supersedes: Option<&'a Source>,
+    /// The store's version that holds the verdict, for a record that was resubmitted.
+    pub store_version: u64,
     /// What providers have replied so far.
     pub replies: &'a [(Call, Reply)],
 }
@@ -67,6 +71,7 @@ pub struct Desk {
     plan: Arc<Plan>,
     board: Board,
     tally: Option<BoardTally>,
+    pinned: Option<Pinned>,
 }
 
 impl Desk {
@@ -75,6 +80,7 @@ impl Desk {
         Self {
             board: Board::new(plan.wiring.clone()),
             tally: BoardTally::new(&plan.wiring),
+            pinned: None,
             plan,
             engine,
         }
@@ -85,6 +91,8 @@ impl Desk {
         if !Arc::ptr_eq(&self.engine.plan.load(), &self.plan) {
             *self = Self::new(self.engine.clone());
         }
+        // After the plan, so that it holds all that the plan reads.
+        self.pinned = self.engine.shared.as_ref().and_then(|shared| shared.pin());
     }
 
     pub fn end_batch(&mut self) {
@@ -109,9 +117,21 @@ impl Desk {
     }
 
     fn try_enrich(&mut self, job: &Job<'_>, out: &mut Vec<u8>) -> Result<Status, Verdict> {
+        let admit =
+            |shared: &Arc<SharedFacts>| shared.admit(self.pinned.as_ref(), job.store_version);
+        let shared = self
+            .engine
+            .shared
+            .as_ref()
+            .map(admit)
+            .transpose()
+            .map_err(Verdict::Parked)?;
         let input = self.engine.codec.decode(job)?;
         let text = input.text;
         self.lay_out(input, job)?;
+        if let Some((slot, shared)) = self.plan.shared.zip(shared) {
+            self.board.give(slot, shared);
+        }
         let unsettled = self.settle(job)?;
         let event = event::of(&self.board, &self.plan, job, unsettled.as_ref());
         let status = event.status;

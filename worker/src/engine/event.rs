@@ -3,6 +3,7 @@
 use serde::{Serialize, Serializer};
 use waybill_blackboard::{Board, Value, View};
 use waybill_consignment::facts::End;
+use waybill_replica::review::Decision;
 use waybill_schemas::{
     CommodityCode, Customs, Enriched, Fraud, Issue, Json, Origin, Status, Text, TrailEntry,
 };
@@ -28,10 +29,19 @@ pub fn of<'a>(
     let doubts_a_code = customs
         .as_ref()
         .is_some_and(|customs| customs.items.iter().any(|item| item.needs_review));
+    let verdict = plan.verdict.and_then(|slot| view.known(slot));
+    let verdict = verdict.filter(|verdict| verdict.decision == Decision::Release);
+    // What a reviewer has let go needs nobody to look again, though it is still not worked out.
     let statuses = issues
         .iter()
-        .map(|issue| issue.status)
-        .chain(doubts_a_code.then_some(Status::NeedsReview));
+        .map(|issue| match &verdict {
+            Some(verdict) if verdict.clears(issue) => issue.status.min(Status::Partial),
+            _ => issue.status,
+        })
+        .chain(doubts_a_code.then_some(match verdict {
+            Some(_) => Status::Partial,
+            None => Status::NeedsReview,
+        }));
     Enriched {
         id: &consignment.id,
         status: statuses.max().unwrap_or(Status::Complete),

@@ -23,6 +23,7 @@ pub use plan::Plan;
 pub use pool::{Pool, Ticket};
 
 use crate::settings::ConfigFile;
+use crate::shared::SharedFacts;
 
 /// What all threads share.
 pub struct Engine {
@@ -30,13 +31,18 @@ pub struct Engine {
     pub plan: ArcSwap<Plan>,
     pub codec: Codec,
     pub options: EngineOptions,
+    /// Where there is a store.
+    pub shared: Option<Arc<SharedFacts>>,
 }
 
 impl Engine {
     pub fn new(options: &EngineOptions, file: &ConfigFile, codec: Codec) -> Result<Arc<Self>> {
         let plan = ArcSwap::from_pointee(Plan::new(options, file)?);
+        let follow = || SharedFacts::start(options.store.open(file)?, &plan.load().needs);
+        let shared = options.store.is_set().then(follow).transpose()?;
         Ok(Arc::new(Self {
             plan,
+            shared,
             codec,
             options: options.clone(),
         }))

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
+use crate::shared::StoreOptions;
+
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Enrichment")]
 pub struct EngineOptions {
@@ -38,6 +40,9 @@ pub struct EngineOptions {
     /// Threads that enrich [default: one for each core]
     #[arg(long, env = "WAYBILL_THREADS", value_name = "N")]
     pub threads: Option<NonZeroUsize>,
+
+    #[command(flatten)]
+    pub store: StoreOptions,
 }
 
 impl EngineOptions {

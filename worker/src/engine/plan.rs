@@ -10,6 +10,7 @@ use waybill_blackboard::{
     FactId, FactRef, Registration, Setup, Slot, Untyped, Wiring, WiringBuilder,
 };
 use waybill_consignment::facts;
+use waybill_replica::{Needs, Shared};
 use waybill_schemas::spelling::did_you_mean;
 use waybill_schemas::{Text, Versions};
 
@@ -23,6 +24,11 @@ pub struct Plan {
     pub slots: Slots,
     pub providers: Providers,
     pub versions: Versions,
+    /// The shared facts that its contributors read.
+    pub needs: Needs,
+    /// These two are there only with a store.
+    pub shared: Option<Slot<Shared>>,
+    pub verdict: Option<Slot<facts::ReviewerVerdict>>,
     /// In order, the facts that have no field of their own in the event, and so go under `facts`.
     pub extra_facts: Vec<FactId>,
 }
@@ -72,10 +78,14 @@ impl Plan {
     pub fn new(options: &EngineOptions, file: &ConfigFile) -> Result<Self> {
         let mut setup = Setup::default();
         (setup.base_dir, setup.data_dir) = (file.base_dir().into(), options.data_dir.clone());
+        setup.shared::<Needs>().has_store = options.store.is_set();
         let contributors = build_contributors(options, file, &mut setup)?;
-        let wiring = Slots::declare(Wiring::builder())
-            .with_all(contributors)
-            .build()?;
+        let needs = std::mem::take(setup.shared::<Needs>());
+        let given = match needs.has_store {
+            true => Wiring::builder().given::<Shared>(),
+            false => Wiring::builder(),
+        };
+        let wiring = Slots::declare(given).with_all(contributors).build()?;
         let data: Vec<_> = setup
             .data_versions
             .iter()
@@ -87,10 +97,10 @@ impl Plan {
             data: data.join(" ").into(),
             rules: None,
         };
-        Ok(Self::of(wiring, versions))
+        Ok(Self::of(wiring, versions, needs))
     }
 
-    fn of(wiring: Arc<Wiring>, versions: Versions) -> Self {
+    fn of(wiring: Arc<Wiring>, versions: Versions, needs: Needs) -> Self {
         let slots = Slots::find(&wiring);
         let written: BTreeSet<_> = wiring
             .contributors()
@@ -104,6 +114,9 @@ impl Plan {
             extra_facts: extra.map(|(id, _)| id).collect(),
             providers: Providers::new(&wiring),
             slots,
+            needs,
+            shared: wiring.slot(),
+            verdict: wiring.slot(),
             versions,
             wiring,
         }

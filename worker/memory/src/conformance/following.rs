@@ -67,7 +67,7 @@ pub fn snapshots_one_version_under_writes(memory: &Memory) {
 pub fn refuses_another_store_until_accepted(memory: &Memory) {
     let mut needs = Needs::default();
     needs.indexes.insert(Index::new("blocked", ["account"]));
-    let follower = Follower::start(memory, &needs, true).unwrap();
+    let follower = Follower::start(memory, &needs).unwrap();
     add(memory, "blocked", r#"{"account": "acme"}"#);
     eventually("the fact arrives", || {
         follower.pin().ok().filter(|replica| replica.len() == 1)

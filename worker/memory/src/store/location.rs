@@ -63,6 +63,7 @@ impl FromStr for Location {
             Some(("redis" | "rediss" | "redis+unix", _)) => {
                 Redis::open(text).map(|_| Self::Redis(text.into()))
             }
+            None if text.contains('.') => Ok(Self::Sqlite(text.into())),
             _ => Err(Error::Invalid(
                 "a store is written sqlite:PATH or redis://HOST:PORT, as in sqlite:waybill.db"
                     .into(),

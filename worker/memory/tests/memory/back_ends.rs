@@ -97,7 +97,12 @@ fn redis_must_be_durable() {
         refusal
             .ends_with("set `appendfsync always` and `maxmemory-policy noeviction` in redis.conf")
     );
-    assert!(Follower::start(&memory, &following("seen"), true).is_err());
+    assert!(
+        Follower::start(&memory, &following("seen"))
+            .unwrap()
+            .require_durability()
+            .is_err()
+    );
 
     server.command(&["ACL", "SETUSER", "default", "-config"]);
     let refusal = memory.check_durability().unwrap_err().to_string();
@@ -111,7 +116,7 @@ fn redis_must_be_durable() {
 fn a_follower_outlasts_a_crash_of_redis() {
     let (memory, (mut server, _folder)) = on_redis(false);
     record(&memory, "c-1", "First");
-    let follower = Follower::start(&memory, &following("other"), true).unwrap();
+    let follower = Follower::start(&memory, &following("other")).unwrap();
     server.kill();
     eventually("the replica is withheld", || follower.pin().err());
     follower.want(&following("seen"));

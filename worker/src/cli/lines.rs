@@ -1,0 +1,173 @@
+//! Prints what is in a store as JSON Lines.
+
+use std::io::Write;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::value::RawValue;
+use waybill_memory::{Action, Change, Entry, Event, Fields, Message, MessageAction, SharedFact};
+
+/// One line for each item, as `show` renders it.
+pub fn print_all<T>(
+    items: impl IntoIterator<Item = waybill_memory::Result<T>>,
+    show: impl Fn(&T) -> serde_json::Result<String>,
+) -> Result<()> {
+    let mut out = super::results();
+    for item in items {
+        writeln!(out, "{}", harmless(show(&item?)?))?;
+    }
+    Ok(out.flush()?)
+}
+
+pub fn print(value: impl Serialize) -> Result<()> {
+    print_all([Ok(value)], serde_json::to_string)
+}
+
+/// JSON leaves some characters bare that a terminal would obey.
+fn harmless(json: String) -> String {
+    let is_command = |c: char| matches!(c, '\u{7f}'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !json.contains(is_command) {
+        return json;
+    }
+    let escape = |c: char| {
+        if is_command(c) {
+            format!("\\u{:04x}", u32::from(c))
+        } else {
+            c.into()
+        }
+    };
+    json.chars().map(escape).collect()
+}
+
+fn time(millis: i64) -> String {
+    Timestamp::from_millisecond(millis)
+        .unwrap_or_default()
+        .to_string()
+}
+
+#[derive(Serialize)]
+struct FactLine<'a> {
+    r#type: &'a str,
+    id: &'a str,
+    fields: &'a Fields,
+    expires_at: Option<String>,
+    consignment: Option<&'a str>,
+}
+
+impl<'a> FactLine<'a> {
+    fn of(fact: &'a SharedFact) -> Self {
+        Self {
+            r#type: &fact.kind,
+            id: &fact.id,
+            fields: &fact.fields,
+            expires_at: fact.expires_at.map(time),
+            consignment: fact.consignment.as_deref(),
+        }
+    }
+}
+
+pub fn fact(fact: &SharedFact) -> serde_json::Result<String> {
+    serde_json::to_string(&FactLine::of(fact))
+}
+
+pub fn message(message: &Message) -> serde_json::Result<String> {
+    #[derive(Serialize)]
+    struct Line<'a> {
+        id: &'a str,
+        priority: i64,
+        body: &'a RawValue,
+        queue: &'a str,
+        posted_at: String,
+        leased_until: Option<String>,
+        deliveries: u32,
+    }
+    serde_json::to_string(&Line {
+        id: &message.id,
+        priority: message.priority,
+        body: &message.body,
+        queue: &message.queue,
+        posted_at: time(message.posted_at),
+        leased_until: message.leased_until.map(time),
+        deliveries: message.deliveries,
+    })
+}
+
+#[derive(Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+enum EventLine<'a> {
+    Fact {
+        action: Action,
+        #[serde(flatten)]
+        fact: FactLine<'a>,
+    },
+    RuleFired {
+        rule: &'a str,
+        rule_set: &'a str,
+        consignment: Option<&'a str>,
+        facts: Vec<FactLine<'a>>,
+    },
+    Trail {
+        consignment: &'a str,
+        outcome: &'a RawValue,
+    },
+    Message {
+        action: MessageAction,
+        queue: &'a str,
+        id: &'a str,
+        consignment: Option<&'a str>,
+    },
+}
+
+impl<'a> EventLine<'a> {
+    fn of_change(change: &'a Change) -> Self {
+        Self::Fact {
+            action: change.action,
+            fact: FactLine::of(&change.fact),
+        }
+    }
+
+    fn of(event: &'a Event) -> Self {
+        match event {
+            Event::Fact(change) => Self::of_change(change),
+            Event::Firing(firing) => Self::RuleFired {
+                rule: &firing.rule,
+                rule_set: &firing.rule_set,
+                consignment: firing.consignment.as_deref(),
+                facts: firing.facts.iter().map(|fact| FactLine::of(fact)).collect(),
+            },
+            Event::Trail(trail) => Self::Trail {
+                consignment: &trail.consignment,
+                outcome: &trail.outcome,
+            },
+            Event::Message {
+                action,
+                queue,
+                id,
+                consignment,
+            } => Self::Message {
+                action: *action,
+                queue,
+                id,
+                consignment: consignment.as_deref(),
+            },
+        }
+    }
+}
+
+pub fn change(change: &Change) -> serde_json::Result<String> {
+    serde_json::to_string(&EventLine::of_change(change))
+}
+
+pub fn entry(entry: &Entry) -> serde_json::Result<String> {
+    #[derive(Serialize)]
+    struct Line<'a> {
+        at: String,
+        #[serde(flatten)]
+        event: EventLine<'a>,
+    }
+    serde_json::to_string(&Line {
+        at: entry.at.to_string(),
+        event: EventLine::of(&entry.event),
+    })
+}
