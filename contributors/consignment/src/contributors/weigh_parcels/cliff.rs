@@ -1,9 +1,7 @@
-//! Finds the small change to one side or weight that saves most.
+//! Finds the small change to one side or weight that saves most for its size.
 //!
 //! A smaller parcel never costs more. So the most that a field can save is what it saves at the end of
 //! its reach, and halving finds the least change that saves as much.
-
-use std::cmp::Reverse;
 
 use compact_str::format_compact;
 use rust_decimal::Decimal as Exact;
@@ -41,12 +39,16 @@ impl Shipment<'_> {
         for parcel in 0..self.entries.len() {
             for reach in (0..FIELDS.len()).filter_map(|field| self.reach(parcel, field)) {
                 let saving = self.saving(&reach, reach.notches);
-                if saving > (0, 0) && best.is_none_or(|(most, _)| saving >= most) {
-                    let found = (saving, self.shortened(reach, saving));
-                    let worth = |(saving, reach): (Saving, Reach)| (saving, Reverse(reach.notches));
-                    best = best
-                        .filter(|best| worth(*best) >= worth(found))
-                        .or(Some(found));
+                let beats_best = |notches| {
+                    best.is_none_or(|(most, far)| {
+                        is_steeper((saving, notches), (most, far.notches))
+                    })
+                };
+                if saving > (0, 0) && beats_best(1) {
+                    let reach = self.shortened(reach, saving);
+                    if beats_best(reach.notches) {
+                        best = Some((saving, reach));
+                    }
                 }
             }
         }
@@ -184,6 +186,12 @@ impl Shipment<'_> {
             }),
         }
     }
+}
+
+/// Whether one saving is more for each notch than another.
+fn is_steeper((one, notches): (Saving, u64), (other, other_notches): (Saving, u64)) -> bool {
+    let times = |(weight, places): Saving, by: u64| (weight * u128::from(by), places * by as usize);
+    times(one, other_notches) > times(other, notches)
 }
 
 fn length_notch(unit: LengthUnit) -> Decimal {
