@@ -9,6 +9,7 @@ mod explain;
 mod files;
 mod generate;
 mod kafka;
+mod mapping;
 mod providers;
 mod registry;
 mod runtime;

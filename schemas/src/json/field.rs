@@ -34,7 +34,7 @@ impl<'de, T: Field> Deserialize<'de> for Read<T> {
 }
 
 /// The text of a JSON string, or the literal spelling of any other value.
-fn spelling(raw: &str) -> serde_json::Result<Cow<'_, str>> {
+pub fn spelling(raw: &str) -> serde_json::Result<Cow<'_, str>> {
     match raw.strip_prefix('"') {
         Some(_) if raw.as_bytes().contains(&b'\\') => serde_json::from_str(raw).map(Cow::Owned),
         Some(text) => Ok(Cow::Borrowed(&text[..text.len() - 1])),

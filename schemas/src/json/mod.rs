@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 
 use crate::{Consignment, Issue, Reason, Rejection, Text, limits};
 use field::Read;
+pub use field::spelling;
 pub(crate) use record::record;
 
 /// A valid consignment, the text that it came from, and what was odd about that text.

@@ -51,12 +51,12 @@ impl Diff {
         enrich_in_order(
             [&before, &after],
             |submit| input.read(submit),
-            |[before, after]| {
-                for (was, is) in before.records.iter().zip(&after.records) {
+            |[old, new]| {
+                for (was, is) in old.records.iter().zip(&new.records) {
                     let skipped = || br#"{"status":"skipped"}"#.into();
                     changes.compare(
-                        &outcome_line(before, was).unwrap_or_else(skipped),
-                        &outcome_line(after, is).unwrap_or_else(skipped),
+                        &outcome_line(&before, old, was).unwrap_or_else(skipped),
+                        &outcome_line(&after, new, is).unwrap_or_else(skipped),
                     )?;
                 }
                 Ok(())

@@ -6,9 +6,11 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
+use waybill_schemas::spelling::printable;
 
 use crate::engine::{Codec, Engine, EngineOptions, State};
 use crate::files::{Input, outcome_line};
+use crate::mapping::Mapping;
 use crate::settings::ConfigFile;
 
 /// Enrich consignments from a file, with no broker: one JSON line out for each one in
@@ -16,6 +18,7 @@ use crate::settings::ConfigFile;
 #[command(after_help = "\
 Examples:
   waybill enrich orders.jsonl > enriched.jsonl
+  waybill enrich --mapping easypost shipments.jsonl
   waybill generate 3 | waybill enrich --disable suggest_commodity_code
 
 Exits with 0, with 1 if any line is a dead letter, or with 2 for a wrong call.")]
@@ -37,17 +40,36 @@ impl Enrich {
         }
         let engine = Engine::new(&self.engine, file, Codec::Json)?;
         let (mut out, mut dead_letters) = (super::results(), 0);
+        let (mut records, mut skipped) = (0, 0);
         input.enrich(&engine, |batch| {
+            records += batch.records.len();
             for record in &batch.records {
-                let Some(line) = outcome_line(batch, record) else {
+                let Some(line) = outcome_line(&engine, batch, record) else {
                     continue;
                 };
                 dead_letters += usize::from(matches!(record.state, State::Dead(_)));
+                skipped += usize::from(matches!(record.state, State::Skipped));
                 out.write_all(&line)?;
                 out.write_all(b"\n")?;
             }
             Ok(out.flush()?)
         })?;
+        if let Some(mapping) = engine.mapping.as_ref().filter(|_| records > 0) {
+            report(mapping, records, skipped);
+        }
         Ok(u8::from(dead_letters > 0).into())
+    }
+}
+
+/// Tells the author of a mapping what in it never came to bear.
+fn report(mapping: &Mapping, records: usize, skipped: usize) {
+    if skipped > 0 {
+        eprintln!("The mapping's filter skipped {skipped} of {records} records.");
+    }
+    for (n, (field, path)) in mapping.unmatched().enumerate() {
+        if n == 0 {
+            eprintln!("Paths of the mapping that never matched:");
+        }
+        eprintln!("  {} (for {})", printable(path), printable(field));
     }
 }

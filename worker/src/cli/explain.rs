@@ -9,7 +9,7 @@ use serde_json::Value;
 use waybill_memory::{Event, Subject};
 use waybill_schemas::spelling::quoted;
 
-use crate::engine::{Codec, Engine, EngineOptions, Plan};
+use crate::engine::{Codec, Engine, EngineOptions, Plan, State};
 use crate::explain::Story;
 use crate::files::{Input, outcome_line};
 use crate::settings::ConfigFile;
@@ -48,8 +48,16 @@ impl Explain {
                 let earlier = serde_json::from_slice(&batch.json(record))
                     .ok()
                     .filter(is_outcome);
-                let outcome = match (earlier, outcome_line(batch, record)) {
+                let outcome = match (earlier, outcome_line(&engine, batch, record)) {
                     (Some(outcome), _) => outcome,
+                    (None, _) if matches!(record.state, State::Skipped) => {
+                        writeln!(
+                            out,
+                            "Line {}: skipped by the mapping's filter.\n",
+                            record.offset
+                        )?;
+                        continue;
+                    }
                     (None, Some(line)) => serde_json::from_slice(&line)?,
                     (None, None) => continue,
                 };

@@ -48,6 +48,7 @@ pub enum State {
     /// The event is [`Batch::event`].
     Enriched(Status, Span),
     Dead(Box<DeadLetter>),
+    Skipped,
     Tombstone,
 }
 
@@ -212,6 +213,7 @@ impl Batch {
             let job = Job {
                 value,
                 schema_header: self.header(record, header::SCHEMA_ID),
+                record: Some((self, record)),
                 writer: self.writer.as_deref(),
                 millis: provenance
                     .as_ref()
@@ -227,6 +229,7 @@ impl Batch {
                     self.records[at].state = State::Enriched(status, start..events.len())
                 }
                 Verdict::Dead(letter) => self.records[at].state = State::Dead(letter),
+                Verdict::Skipped => self.records[at].state = State::Skipped,
                 Verdict::Parked(wait) => parked.push((at, wait)),
             }
         }

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 use waybill_schemas::avro::Reader;
-use waybill_schemas::{Consignment, Enriched, Issue, Reason, Rejection, json};
+use waybill_schemas::{Consignment, Enriched, Issue, Reason, Rejection, Text, json};
 
-use super::{Job, Verdict};
+use super::{Engine, Job, Verdict};
+use crate::mapping::Scratch;
 use crate::registry::Registry;
 
 pub enum Codec {
@@ -23,6 +24,44 @@ pub struct Input<'a> {
     pub issues: Vec<Issue>,
 }
 
+impl<'a> From<json::Decoded<'a>> for Input<'a> {
+    fn from(decoded: json::Decoded<'a>) -> Self {
+        Self {
+            consignment: decoded.consignment,
+            text: Some(decoded.text),
+            issues: decoded.issues,
+        }
+    }
+}
+
+impl Engine {
+    /// Reads a record through the mapping, if there is one.
+    pub fn decode<'a>(
+        &self,
+        job: &Job<'a>,
+        scratch: &'a mut Scratch,
+    ) -> Result<Input<'a>, Verdict> {
+        // What a reviewer resubmits came from an event, and so is mapped already.
+        let Some(mapping) = self.mapping.as_ref().filter(|_| job.supersedes.is_none()) else {
+            return self.codec.decode(job);
+        };
+        let record = self.codec.json_of(job)?;
+        let header = |name: &str| {
+            job.record
+                .and_then(|(batch, record)| batch.header(record, name))
+        };
+        let mapped = mapping.decode(json::text_of(&record)?, &header, scratch)?;
+        mapped.map(Input::from).ok_or(Verdict::Skipped)
+    }
+
+    /// What to call a record that may be no consignment.
+    pub fn id_of(&self, record: &[u8]) -> Option<Text> {
+        self.mapping
+            .as_ref()
+            .map_or_else(|| json::id_of(record), |mapping| mapping.id_of(record))
+    }
+}
+
 impl Codec {
     /// The error is what becomes of a record that gives no consignment, for now or for good.
     pub fn decode<'a>(&self, job: &Job<'a>) -> Result<Input<'a>, Verdict> {
@@ -33,22 +72,10 @@ impl Codec {
                 issues: reader.issues().to_vec(),
             })
         });
-        from_avro.unwrap_or_else(|| {
-            let json::Decoded {
-                consignment,
-                text,
-                issues,
-            } = json::decode(job.value)?;
-            Ok(Input {
-                consignment,
-                text: Some(text),
-                issues,
-            })
-        })
+        from_avro.unwrap_or_else(|| Ok(json::decode(job.value)?.into()))
     }
 
     /// The record as JSON text, whatever its shape and its format.
-    #[allow(dead_code)]
     pub fn json_of<'a>(&self, job: &Job<'a>) -> Result<Cow<'a, [u8]>, Verdict> {
         let from_avro = self.read_avro(job, |reader, datum| reader.json(datum).map(Cow::Owned));
         from_avro.unwrap_or(Ok(job.value.into()))

@@ -10,7 +10,8 @@ use waybill_schemas::avro::Reader;
 use waybill_schemas::{Date, Issue, Reason, Rejection, Source, Status};
 
 use super::decode::Input;
-use super::{DeadLetter, Engine, OnUnsettled, Plan, event};
+use super::{Batch, DeadLetter, Engine, OnUnsettled, Plan, Record, event};
+use crate::mapping::Scratch;
 use crate::providers::Patience;
 use crate::shared::SharedFacts;
 use crate::telemetry::BoardTally;
@@ -23,6 +24,8 @@ pub struct Job<'a> {
     pub schema_header: Option<&'a [u8]>,
     /// The schema of the container file that the record came from.
     pub writer: Option<&'a Reader>,
+    /// Where its headers are.
+    pub record: Option<(&'a Batch, &'a Record)>,
     /// The record's time, in milliseconds since 1970.
     pub millis: i64,
     pub source: Option<&'a Source>,
@@ -47,6 +50,8 @@ pub enum Verdict {
     /// The event has been appended to the output.
     Enriched(Status),
     Dead(Box<DeadLetter>),
+    /// The mapping's filter leaves it out.
+    Skipped,
     /// The record needs something from the network first. Others go on meanwhile.
     Parked(Wait),
 }
@@ -70,6 +75,7 @@ pub struct Desk {
     engine: Arc<Engine>,
     plan: Arc<Plan>,
     board: Board,
+    scratch: Scratch,
     tally: Option<BoardTally>,
     pinned: Option<Pinned>,
 }
@@ -79,6 +85,7 @@ impl Desk {
         let plan = engine.plan.load_full();
         Self {
             board: Board::new(plan.wiring.clone()),
+            scratch: Scratch::default(),
             tally: BoardTally::new(&plan.wiring),
             pinned: None,
             plan,
@@ -101,9 +108,9 @@ impl Desk {
 
     /// Whatever goes wrong costs this record alone.
     pub fn enrich(&mut self, job: &Job<'_>, out: &mut Vec<u8>) -> Verdict {
-        let start = out.len();
-        let verdict =
-            catch_unwind(AssertUnwindSafe(|| self.try_enrich(job, out))).unwrap_or_else(|_| {
+        let (start, mut scratch) = (out.len(), std::mem::take(&mut self.scratch));
+        let verdict = catch_unwind(AssertUnwindSafe(|| self.try_enrich(job, &mut scratch, out)))
+            .unwrap_or_else(|_| {
                 self.board = Board::new(self.plan.wiring.clone());
                 Err(Rejection::new(
                     Reason::ContributorFailed,
@@ -111,12 +118,18 @@ impl Desk {
                 )
                 .into())
             });
+        self.scratch = scratch;
         verdict
             .inspect_err(|_| out.truncate(start))
             .map_or_else(|verdict| verdict, Verdict::Enriched)
     }
 
-    fn try_enrich(&mut self, job: &Job<'_>, out: &mut Vec<u8>) -> Result<Status, Verdict> {
+    fn try_enrich(
+        &mut self,
+        job: &Job<'_>,
+        scratch: &mut Scratch,
+        out: &mut Vec<u8>,
+    ) -> Result<Status, Verdict> {
         let admit =
             |shared: &Arc<SharedFacts>| shared.admit(self.pinned.as_ref(), job.store_version);
         let shared = self
@@ -126,7 +139,7 @@ impl Desk {
             .map(admit)
             .transpose()
             .map_err(Verdict::Parked)?;
-        let input = self.engine.codec.decode(job)?;
+        let input = self.engine.decode(job, scratch)?;
         let text = input.text;
         self.lay_out(input, job)?;
         if let Some((slot, shared)) = self.plan.shared.zip(shared) {

@@ -22,6 +22,7 @@ pub use options::{EngineOptions, OnUnsettled};
 pub use plan::Plan;
 pub use pool::{Pool, Ticket};
 
+use crate::mapping::Mapping;
 use crate::settings::ConfigFile;
 use crate::shared::SharedFacts;
 
@@ -30,6 +31,7 @@ pub struct Engine {
     /// A desk takes up a new plan between batches.
     pub plan: ArcSwap<Plan>,
     pub codec: Codec,
+    pub mapping: Option<Mapping>,
     pub options: EngineOptions,
     /// Where there is a store.
     pub shared: Option<Arc<SharedFacts>>,
@@ -44,6 +46,7 @@ impl Engine {
             plan,
             shared,
             codec,
+            mapping: options.mapping.as_deref().map(Mapping::load).transpose()?,
             options: options.clone(),
         }))
     }

@@ -33,6 +33,10 @@ pub struct EngineOptions {
     )]
     pub disable: Vec<String>,
 
+    /// How your own events become consignments: a mapping file, `easypost` or `shippo`
+    #[arg(long, env = "WAYBILL_MAPPING", value_name = "FILE|easypost|shippo")]
+    pub mapping: Option<PathBuf>,
+
     /// The folder of imported reference data
     #[arg(long, env = "WAYBILL_DATA_DIR", value_name = "DIR")]
     pub data_dir: Option<PathBuf>,

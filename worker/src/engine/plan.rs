@@ -15,6 +15,7 @@ use waybill_schemas::spelling::did_you_mean;
 use waybill_schemas::{Text, Versions};
 
 use super::EngineOptions;
+use crate::mapping::Mapping;
 use crate::providers::{AskOverHttp, Providers};
 use crate::settings::{ConfigFile, with_suggestion};
 
@@ -209,6 +210,12 @@ fn digest(
     wiring
         .contributors()
         .for_each(|contributor| contributor.name.hash(&mut hasher));
+    options
+        .mapping
+        .as_deref()
+        .map(Mapping::text)
+        .transpose()?
+        .hash(&mut hasher);
     for path in &setup.files {
         std::fs::read(path)
             .with_context(|| path.display().to_string())?

@@ -14,7 +14,6 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 use waybill_schemas::Rejection;
 use waybill_schemas::avro::Container;
-use waybill_schemas::json::id_of;
 
 use crate::engine::{Batch, Engine, Record, State, enrich_in_order};
 
@@ -127,16 +126,25 @@ fn read_json(mut text: impl BufRead, mut take: impl FnMut(Batch) -> bool) -> io:
     Ok(())
 }
 
-/// The event or the dead letter, as `enrich` prints it. None for a record that gives neither.
-pub fn outcome_line<'a>(batch: &'a Batch, record: &Record) -> Option<Cow<'a, [u8]>> {
+/// The event, the dead letter or the skip, as `enrich` prints it. None for a tombstone.
+pub fn outcome_line<'a>(
+    engine: &Engine,
+    batch: &'a Batch,
+    record: &Record,
+) -> Option<Cow<'a, [u8]>> {
     match &record.state {
         State::Enriched(_, span) => Some(batch.event(span).into()),
         State::Dead(letter) => {
             let (id, Rejection { reason, message }) =
-                (id_of(&batch.json(record)), &letter.rejection);
+                (engine.id_of(&batch.json(record)), &letter.rejection);
             let line = json!({"status": "dead_letter", "id": id, "line": record.offset, "reason": reason, "message": message, "board": letter.board});
             Some(line.to_string().into_bytes().into())
         }
+        State::Skipped => Some(
+            format!(r#"{{"status":"skipped","line":{}}}"#, record.offset)
+                .into_bytes()
+                .into(),
+        ),
         _ => None,
     }
 }

@@ -7,7 +7,7 @@ use metrics::{
 use waybill_schemas::{Reason, Status};
 
 pub struct Counts {
-    /// Each counter with what the open transaction will add to it: statuses, reasons, then tombstones.
+    /// Each counter with what the open transaction will add to it: statuses, reasons, tombstones, then skips.
     pending: Vec<(Counter, u64)>,
     /// The open transaction's record timestamps, with how many in a row share each.
     times: Vec<(i64, usize)>,
@@ -27,6 +27,10 @@ impl Counts {
         describe_counter!("waybill_consignments_total", "Enriched events committed.");
         describe_counter!("waybill_dead_letters_total", "Dead letters committed.");
         describe_counter!("waybill_tombstones_total", "Tombstones passed on.");
+        describe_counter!(
+            "waybill_skipped_total",
+            "Records that the mapping's filter left out."
+        );
         describe_counter!("waybill_transactions_total", "Transactions ended.");
         describe_counter!(
             "waybill_rebalances_total",
@@ -52,7 +56,10 @@ impl Counts {
         Self {
             pending: statuses
                 .chain(reasons)
-                .chain([counter!("waybill_tombstones_total")])
+                .chain([
+                    counter!("waybill_tombstones_total"),
+                    counter!("waybill_skipped_total"),
+                ])
                 .map(|counter| (counter, 0))
                 .collect(),
             times: Vec::new(),
@@ -78,6 +85,10 @@ impl Counts {
 
     pub fn tombstone(&mut self, millis: i64) {
         self.add(Status::ALL.len() + Reason::ALL.len(), millis);
+    }
+
+    pub fn skipped(&mut self, millis: i64) {
+        self.add(Status::ALL.len() + Reason::ALL.len() + 1, millis);
     }
 
     fn add(&mut self, counter: usize, millis: i64) {

@@ -60,6 +60,10 @@ impl Publisher {
             State::Dead(letter) => {
                 return self.dead_letter(batch, record, &letter.rejection, letter.board.as_ref());
             }
+            State::Skipped => {
+                self.counts.skipped(record.millis);
+                return Ok(true);
+            }
             State::Waiting => unreachable!("the pool returns only finished batches"),
         };
         let is_about_the_bytes = |name: &[u8]| {

@@ -1,0 +1,109 @@
+//! A mapping in `enrich` and on real Kafka.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use waybill_tests::{Kafka, Pipeline, Record, Scratch, wait_until, waybill};
+
+fn sample(name: &str) -> String {
+    format!(
+        "{}/../worker/tests/mappings/{name}",
+        env!("CARGO_MANIFEST_DIR")
+    )
+}
+
+/// What it prints as JSON, and what it says besides.
+fn enrich(arguments: &[&str]) -> (Vec<Value>, String) {
+    let done = waybill().arg("enrich").args(arguments).output().unwrap();
+    let lines = serde_json::Deserializer::from_slice(&done.stdout).into_iter();
+    (
+        lines.map(Result::unwrap).collect(),
+        String::from_utf8(done.stderr).unwrap(),
+    )
+}
+
+#[test]
+fn enrich_does_what_the_manual_shows() {
+    let (lines, said) = enrich(&["--mapping", &sample("orders.toml"), &sample("orders.jsonl")]);
+    let weight = &lines[0]["weights"][0];
+    assert_eq!(
+        json!([
+            weight["actual"],
+            weight["chargeable"],
+            lines[0]["customs"]["total_value"]
+        ]),
+        json!([1.25, 5.5, 25])
+    );
+    assert_eq!(lines[1], json!({"status": "skipped", "line": 2}));
+    assert_eq!(
+        [&lines[2]["status"], &lines[2]["id"]],
+        ["dead_letter", "79"]
+    );
+    let manual = include_str!("../../docs/mapping.md");
+    assert!(said.contains("never matched"));
+    for shown in [
+        &said,
+        &fs::read_to_string(sample("orders.toml")).unwrap(),
+        lines[2]["message"].as_str().unwrap(),
+    ] {
+        assert!(manual.contains(shown), "{shown}");
+    }
+}
+
+#[test]
+fn a_configuration_file_can_name_a_built_in_mapping() {
+    let folder = Scratch::default();
+    let config = folder.write("waybill.toml", "mapping = 'easypost'");
+    let (events, said) = enrich(&["--config", &config, &sample("easypost.jsonl")]);
+    assert_eq!(events.len(), 2, "{said}");
+    assert_eq!(
+        json!([
+            events[0]["weights"][0]["chargeable"],
+            events[0]["customs"]["total_value"]
+        ]),
+        json!([10, 50])
+    );
+}
+
+#[test]
+fn the_worker_maps_skips_and_keeps_original_bytes() {
+    let pipeline = Pipeline::new(Kafka::shared(), "mapping", 1);
+    let text = fs::read_to_string(sample("orders.jsonl")).unwrap();
+    let orders: Vec<_> = text.lines().collect();
+    let data = serde_json::from_str::<Value>(orders[0]).unwrap()["data"].to_string();
+    let binary = |kind: &str| {
+        Record::new("k", &*data)
+            .with_header("ce_specversion", "1.0")
+            .with_header("ce_type", kind)
+    };
+    pipeline.send(
+        orders
+            .iter()
+            .map(|order| Record::new("k", *order))
+            .chain([binary("order.packed")]),
+    );
+    let worker = pipeline
+        .worker()
+        .args(["--mapping", &sample("orders.toml")])
+        .start();
+    pipeline.wait_until_drained();
+    // A transaction that holds nothing but a skipped record must commit too.
+    pipeline.send([binary("order.paid")]);
+    pipeline.wait_until_drained();
+
+    let ids: Vec<_> = pipeline
+        .events()
+        .iter()
+        .map(|event| event.json()["id"].clone())
+        .collect();
+    assert_eq!(ids, ["77", "77"]);
+    let dead: Vec<_> = pipeline
+        .dead_letters()
+        .into_iter()
+        .map(|letter| letter.value.unwrap())
+        .collect();
+    assert_eq!(dead, [orders[2].as_bytes()]);
+    wait_until("the skips to be counted", || {
+        worker.metrics().sum("waybill_skipped_total", &[]) == 2.0
+    });
+}

@@ -1,0 +1,150 @@
+//! All of a mapping's paths as one tree, so that a record is read once however many there are.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use waybill_schemas::Text;
+
+use super::syntax::{Path, Step};
+
+pub type NodeId = usize;
+/// The record itself, or each entry of one of its arrays.
+pub type Scope = usize;
+
+pub const ROOT: NodeId = 0;
+pub const RECORD: Scope = 0;
+
+/// Where a scan leaves the value of one path.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Cell {
+    pub scope: Scope,
+    pub place: usize,
+    pub node: NodeId,
+}
+
+#[derive(Default)]
+pub struct Node {
+    /// As a mapping would write it.
+    pub path: String,
+    pub scope: Scope,
+    /// Set if the value here is wanted.
+    pub place: Option<usize>,
+    pub keys: Vec<(Text, NodeId)>,
+    pub indexes: Vec<(usize, NodeId)>,
+    pub every: Option<NodeId>,
+    /// Whether the text here is the base64 of the JSON at that node.
+    pub encodes: Option<NodeId>,
+    was_seen: AtomicBool,
+}
+
+pub struct Tree {
+    pub nodes: Vec<Node>,
+    /// How many cells each scope has.
+    pub widths: Vec<usize>,
+    /// Kafka headers, each with the node that it fills.
+    pub headers: Vec<(Text, NodeId)>,
+}
+
+impl Node {
+    pub fn has_children(&self) -> bool {
+        !self.keys.is_empty() || !self.indexes.is_empty() || self.every.is_some()
+    }
+
+    /// Written once, so that threads do not fight over its cache line.
+    pub fn see(&self) {
+        if !self.was_seen() {
+            self.was_seen.store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub fn was_seen(&self) -> bool {
+        self.was_seen.load(Ordering::Relaxed)
+    }
+}
+
+impl Tree {
+    pub fn new() -> Self {
+        let root = Node {
+            path: Path::default().to_string(),
+            ..Node::default()
+        };
+        Self {
+            nodes: vec![root],
+            widths: vec![0],
+            headers: Vec::new(),
+        }
+    }
+
+    pub fn node(&mut self, path: &Path) -> NodeId {
+        let mut at = ROOT;
+        for (n, step) in path.0.iter().enumerate() {
+            at = self
+                .child(at, step)
+                .unwrap_or_else(|| self.grow(at, step, Path(path.0[..=n].into())));
+        }
+        at
+    }
+
+    pub fn header(&mut self, name: &Text) -> NodeId {
+        find(&self.headers, name).unwrap_or_else(|| {
+            let node = self.add(format!("@{name}"), RECORD);
+            self.headers.push((name.clone(), node));
+            node
+        })
+    }
+
+    /// Asks for the value at `node`.
+    pub fn cell(&mut self, node: NodeId) -> Cell {
+        let Node { scope, place, .. } = &mut self.nodes[node];
+        let place = *place.get_or_insert_with(|| {
+            self.widths[*scope] += 1;
+            self.widths[*scope] - 1
+        });
+        Cell {
+            scope: *scope,
+            place,
+            node,
+        }
+    }
+
+    fn child(&self, parent: NodeId, step: &Step) -> Option<NodeId> {
+        let parent = &self.nodes[parent];
+        match step {
+            Step::Key(name) => find(&parent.keys, name),
+            Step::Index(index) => find(&parent.indexes, index),
+            Step::Every => parent.every,
+        }
+    }
+
+    fn grow(&mut self, parent: NodeId, step: &Step, path: Path) -> NodeId {
+        let mut scope = self.nodes[parent].scope;
+        if *step == Step::Every {
+            scope = self.widths.len();
+            self.widths.push(0);
+        }
+        let child = self.add(path.to_string(), scope);
+        let parent = &mut self.nodes[parent];
+        match step {
+            Step::Key(name) => parent.keys.push((name.clone(), child)),
+            Step::Index(index) => parent.indexes.push((*index, child)),
+            Step::Every => parent.every = Some(child),
+        }
+        child
+    }
+
+    fn add(&mut self, path: String, scope: Scope) -> NodeId {
+        self.nodes.push(Node {
+            path,
+            scope,
+            ..Node::default()
+        });
+        self.nodes.len() - 1
+    }
+}
+
+#[inline]
+pub fn find<K: PartialEq<Q>, Q: ?Sized>(children: &[(K, NodeId)], wanted: &Q) -> Option<NodeId> {
+    children
+        .iter()
+        .find(|(key, _)| key == wanted)
+        .map(|(_, node)| *node)
+}
