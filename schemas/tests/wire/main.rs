@@ -5,5 +5,6 @@ mod avro_evolution;
 mod avro_files;
 mod avro_schemas;
 mod consignments;
+mod first_release;
 mod json_properties;
 mod oracle;
