@@ -8,6 +8,12 @@ impl Bits {
         Self(vec![0; capacity.div_ceil(64)])
     }
 
+    pub fn full(capacity: usize) -> Self {
+        let mut all = Self::new(capacity);
+        (0..capacity).for_each(|n| all.insert(n));
+        all
+    }
+
     pub fn insert(&mut self, n: usize) {
         self.0[n / 64] |= 1 << (n % 64);
     }
@@ -34,13 +40,14 @@ impl Bits {
         self.0.fill(0);
     }
 
-    /// The least member that is `from` or more.
-    pub fn first_from(&self, from: usize) -> Option<usize> {
+    /// The least member that is `from` or more, and is in either of `within` too.
+    pub fn first_from(&self, from: usize, within: [&Self; 2]) -> Option<usize> {
+        let word_at = |at: usize| Some(self.0.get(at)? & (within[0].0[at] | within[1].0[at]));
         let mut at = from / 64;
-        let mut word = self.0.get(at)? & (u64::MAX << (from % 64));
+        let mut word = word_at(at)? & (u64::MAX << (from % 64));
         while word == 0 {
             at += 1;
-            word = *self.0.get(at)?;
+            word = word_at(at)?;
         }
         Some(at * 64 + word.trailing_zeros() as usize)
     }

@@ -24,6 +24,8 @@ pub struct Board {
     pub(crate) held: Vec<Vec<usize>>,
     /// Contributors that are to run.
     pub(crate) awake: Bits,
+    /// Contributors that no screen holds back.
+    pub(crate) admitted: Bits,
     /// The first member of each cycle that is to start afresh.
     pub(crate) stale: Bits,
     pub(crate) trail: Vec<Entry>,
@@ -68,6 +70,7 @@ impl Board {
             claims: Vec::new(),
             held: vec![Vec::new(); contributors],
             awake: Bits::new(contributors),
+            admitted: Bits::new(contributors),
             stale: Bits::new(contributors),
             trail: Vec::new(),
             replies: Vec::new(),
@@ -95,6 +98,8 @@ impl Board {
         }
         self.awake.clear();
         self.awake.add_all(&self.wiring.first_to_run);
+        self.admitted.clear();
+        self.admitted.add_all(&self.wiring.unscreened);
         self.stale.clear();
         self.trail.clear();
         self.replies.clear();
@@ -127,6 +132,7 @@ impl Board {
         self.cell_mut(slot.id, 0);
         self.columns[slot.id.index()].cells[0].insert(0, self.claims.len());
         self.claims.push(claim);
+        self.screen(self.claims.len() - 1);
     }
 
     /// Tells the board what a provider replied, before it settles.

@@ -47,11 +47,15 @@ macro_rules! fact {
 
 /// Tells a fact's values apart. Indexes are dense, since the board keeps a cell for each.
 pub trait Key: Copy + 'static {
+    /// By index, where the keys are a fixed few.
+    const NAMES: &[&str] = &[];
+
     fn index(self) -> usize;
     fn from_index(index: usize) -> Self;
 
     fn label(index: usize) -> Option<KeyLabel> {
-        Some(KeyLabel::Index(index))
+        let name = Self::NAMES.get(index).copied();
+        Some(name.map_or(KeyLabel::Index(index), KeyLabel::Name))
     }
 }
 
@@ -123,6 +127,9 @@ pub struct FactSpec {
     pub name: Cow<'static, str>,
     pub is_set: bool,
     pub label: fn(usize) -> Option<KeyLabel>,
+    pub key_names: &'static [&'static str],
+    /// Reads a value and drops it. From what it asks for, a caller can learn the value's fields.
+    pub deserialize: fn(&mut dyn erased_serde::Deserializer<'_>) -> erased_serde::Result<()>,
     pub(crate) type_id: TypeId,
     pub(crate) type_name: &'static str,
     pub(crate) new_values: fn() -> Box<dyn Values>,
@@ -134,6 +141,8 @@ impl FactSpec {
             name: F::NAME.into(),
             is_set: F::SET,
             label: F::Key::label,
+            key_names: F::Key::NAMES,
+            deserialize: |from| erased_serde::deserialize::<F::Value>(from).map(drop),
             type_id: TypeId::of::<F>(),
             type_name: type_name::<F>(),
             new_values: || Box::new(Vec::<F::Value>::new()),

@@ -169,6 +169,13 @@ impl<'a> Turn<'a> {
         if let Some(promoted) = after.filter(|_| !is_set && after != before && after != new) {
             self.record(promoted, Outcome::Accepted, false);
         }
+        if let Some(standing) = if is_set {
+            new
+        } else {
+            after.filter(|_| after != before)
+        } {
+            self.board.screen(standing);
+        }
         self.wake(fact, is_set || !self.look_alike(before, after));
     }
 
@@ -212,12 +219,13 @@ impl<'a> Turn<'a> {
             board.awake.add_all(&wired.readers);
         }
         // These never see their own claim, so a change to a losing one can matter to them.
-        for &rival in wired
-            .reading_writers
-            .iter()
-            .filter(|&&rival| rival != self.contributor)
-        {
-            board.awake.insert(rival);
+        let is_one_of_them = wired.reading_writers.contains(self.contributor);
+        if wired.reading_writer_count > usize::from(is_one_of_them) {
+            let was_awake = board.awake.contains(self.contributor);
+            board.awake.add_all(&wired.reading_writers);
+            if !was_awake {
+                board.awake.remove(self.contributor);
+            }
             revised = true;
         }
         // A cycle can hold itself up after its cause has gone, so news from outside restarts it.

@@ -60,13 +60,16 @@ impl Board {
         // Facts that a reply may yet change. Whoever reads one sits out, so as to waste no call.
         let mut pending: Vec<FactId> = Vec::new();
         let mut next = 0;
-        while let Some(contributor) = self.awake.first_from(next) {
+        while let Some(contributor) = self.awake.first_from(next, [&self.admitted, &self.stale]) {
             let member = &wiring.members[contributor];
             if self.stale.remove(contributor) {
                 self.restart_cycle(wiring, contributor);
             }
-            self.awake.remove(contributor);
             next = contributor + 1;
+            if !self.admitted.contains(contributor) {
+                continue;
+            }
+            self.awake.remove(contributor);
             if !pending.is_empty() && member.reads.iter().any(|fact| pending.contains(fact)) {
                 pending.extend(&member.writes);
                 continue;
@@ -108,7 +111,13 @@ impl Board {
 
     /// Withdraws every claim of the cycle that starts at `first`, and wakes all of its members.
     fn restart_cycle(&mut self, wiring: &Wiring, first: usize) {
-        for member in wiring.members[first].cycle.clone() {
+        let mut cycle = wiring.members[first].cycle.clone();
+        while let Some(member) = self
+            .admitted
+            .first_from(cycle.start, [&wiring.first_to_run; 2])
+            && cycle.contains(&member)
+        {
+            cycle.start = member + 1;
             if !self.held[member].is_empty() {
                 Turn::begin(self, wiring, member).end();
             }

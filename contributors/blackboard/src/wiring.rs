@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use crate::bits::Bits;
 use crate::order::running_order;
-use crate::{Declaration, Fact, FactId, FactRef, FactSpec, Provider, Slot, Untyped};
+use crate::screen::{WiredScreen, wire_screens};
+use crate::{Declaration, Fact, FactId, FactRef, FactSpec, Provider, Screen, Slot, Untyped};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum WiringError {
@@ -31,6 +32,8 @@ pub enum WiringError {
     },
     #[error("two contributors are named `{0}`; rename one")]
     ContributorNamedTwice(String),
+    #[error("a screen names {0}, which does not read its fact or is behind another screen")]
+    Misscreened(String),
 }
 
 /// Contributors in running order, and the facts between them. Any number of boards share one.
@@ -38,6 +41,7 @@ pub struct Wiring {
     pub(crate) members: Vec<Member>,
     pub(crate) facts: Vec<WiredFact>,
     pub(crate) first_to_run: Bits,
+    pub(crate) unscreened: Bits,
 }
 
 pub(crate) struct Member {
@@ -55,7 +59,9 @@ pub(crate) struct WiredFact {
     pub spec: FactSpec,
     /// Those that read it and do not write it.
     pub readers: Bits,
-    pub reading_writers: Vec<usize>,
+    pub reading_writers: Bits,
+    pub reading_writer_count: usize,
+    pub screens: Vec<WiredScreen>,
     /// The cycles in which it is read.
     pub cycles: Vec<Range<usize>>,
 }
@@ -105,6 +111,7 @@ pub struct WiringBuilder {
     contributors: Vec<Arc<dyn Untyped>>,
     given: Vec<FactSpec>,
     known: Vec<FactSpec>,
+    screens: Vec<Arc<dyn Screen>>,
 }
 
 impl WiringBuilder {
@@ -127,6 +134,24 @@ impl WiringBuilder {
     pub fn with_all(mut self, contributors: impl IntoIterator<Item = Arc<dyn Untyped>>) -> Self {
         self.contributors.extend(contributors);
         self
+    }
+
+    pub fn screened(mut self, screen: impl Screen + 'static) -> Self {
+        self.screens.push(Arc::new(screen));
+        self
+    }
+
+    /// The facts declared so far, in order of name, each with whether it is given.
+    pub fn facts(&self) -> Result<Vec<(FactSpec, bool)>, WiringError> {
+        let declared: Vec<_> = self.contributors.iter().map(|one| one.declare()).collect();
+        let specs = self.gather_facts(declared.iter())?.into_iter();
+        Ok(specs
+            .map(|spec| (spec.clone(), self.is_given(&spec)))
+            .collect())
+    }
+
+    fn is_given(&self, spec: &FactSpec) -> bool {
+        self.given.iter().any(|given| given.name == spec.name)
     }
 
     pub fn build(self) -> Result<Arc<Wiring>, WiringError> {
@@ -169,17 +194,14 @@ impl WiringBuilder {
                 })
             });
         let members = in_running_order(members.collect::<Result<_, _>>()?, specs.len());
-        let given = specs
-            .iter()
-            .map(|spec| self.given.iter().any(|given| given.name == spec.name))
-            .collect();
+        let given = specs.iter().map(|spec| self.is_given(spec)).collect();
         check_all_can_run(&members, &specs, given)?;
-        let mut first_to_run = Bits::new(members.len());
-        (0..members.len()).for_each(|member| first_to_run.insert(member));
+        let mut facts = wire_facts(&members, specs);
         Ok(Arc::new(Wiring {
-            facts: wire_facts(&members, specs),
+            unscreened: wire_screens(&self.screens, &members, &mut facts)?,
+            first_to_run: Bits::full(members.len()),
+            facts,
             members,
-            first_to_run,
         }))
     }
 
@@ -337,7 +359,9 @@ fn wire_facts(members: &[Member], specs: Vec<FactSpec>) -> Vec<WiredFact> {
     let unwired = |spec| WiredFact {
         spec,
         readers: Bits::new(members.len()),
-        reading_writers: Vec::new(),
+        reading_writers: Bits::new(members.len()),
+        reading_writer_count: 0,
+        screens: Vec::new(),
         cycles: Vec::new(),
     };
     let mut facts: Vec<_> = specs.into_iter().map(unwired).collect();
@@ -345,7 +369,8 @@ fn wire_facts(members: &[Member], specs: Vec<FactSpec>) -> Vec<WiredFact> {
         for read in &member.reads {
             let fact = &mut facts[read.index()];
             if member.writes.contains(read) {
-                fact.reading_writers.push(index)
+                fact.reading_writer_count += usize::from(!fact.reading_writers.contains(index));
+                fact.reading_writers.insert(index)
             } else {
                 fact.readers.insert(index)
             }

@@ -1,7 +1,7 @@
 //! The facts on a consignment's board.
 
 use serde::{Deserialize, Serialize};
-use waybill_blackboard::{Key, KeyLabel, fact};
+use waybill_blackboard::{Key, fact};
 use waybill_schemas as wire;
 
 fact! {
@@ -59,7 +59,7 @@ impl End {
 
     /// The input's field for this end.
     pub fn as_str(self) -> &'static str {
-        ["to", "from"][self as usize]
+        Self::NAMES[self as usize]
     }
 
     pub fn party(self, consignment: &wire::Consignment) -> &wire::Party {
@@ -68,16 +68,14 @@ impl End {
 }
 
 impl Key for End {
+    const NAMES: &[&str] = &["to", "from"];
+
     fn index(self) -> usize {
         self as usize
     }
 
     fn from_index(index: usize) -> Self {
         Self::BOTH[index]
-    }
-
-    fn label(index: usize) -> Option<KeyLabel> {
-        Some(KeyLabel::Name(Self::from_index(index).as_str()))
     }
 }
 
