@@ -23,7 +23,7 @@ mod table;
 mod value;
 
 pub use board::{Needs, Pinned, Shared};
-pub use fact::{Fields, SharedFact, digest};
+pub use fact::{Fields, SharedFact, digest, fact_id};
 pub use replica::{Index, NotReplicated, Replica};
 pub use shape::{FieldType, Misfit, Shape};
 pub use value::{Value, ValueRef};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use compact_str::{CompactString, format_compact};
 use serde::{Deserialize, Serialize};
-use waybill_replica::{Fields, Shape, SharedFact};
+use waybill_replica::{Fields, SharedFact, fact_id};
 
 use crate::encoding::{check_name, digest, from_json, key, millis, to_json};
 use crate::forget::expiry_key;
@@ -56,12 +56,6 @@ impl Action {
     pub fn is_removal(self) -> bool {
         matches!(self, Self::Removed | Self::Expired)
     }
-}
-
-/// The id that conforming `fields` are added under: their key or, with none declared, their digest.
-pub fn fact_id(shape: Option<&Shape>, fields: &Fields) -> CompactString {
-    let declared = shape.and_then(|shape| shape.id_of(fields));
-    declared.unwrap_or_else(|| digest(&to_json(fields)))
 }
 
 pub(crate) fn fact_key(kind: &str, id: &str) -> Bytes {

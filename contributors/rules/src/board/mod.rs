@@ -1,0 +1,37 @@
+//! Rules on the board: each is a contributor, behind an index that says which of them to wake.
+
+mod contributor;
+mod matcher;
+mod screen;
+
+use std::collections::BTreeMap;
+
+use waybill_blackboard::WiringBuilder;
+use waybill_replica::Needs;
+
+use crate::RulesError;
+use crate::rule::{Rule, Vocabulary};
+use contributor::BoardRule;
+use screen::{Anchor, RuleIndex};
+
+/// What all rules are called where they count as one, as in metrics.
+pub const FAMILY: &str = "rules";
+
+pub(crate) fn wire(
+    rules: &[Rule],
+    vocabulary: &Vocabulary,
+    mut board: WiringBuilder,
+    needs: &mut Needs,
+) -> Result<WiringBuilder, RulesError> {
+    let mut anchors = BTreeMap::<String, Vec<Anchor>>::new();
+    for mut rule in rules.iter().cloned() {
+        if let Some((fact, anchor)) = Anchor::take_from(&mut rule) {
+            anchors.entry(fact).or_default().push(anchor);
+        }
+        board = board.with(BoardRule::new(rule, vocabulary, needs)?);
+    }
+    let indexes = anchors
+        .into_iter()
+        .map(|(fact, anchors)| RuleIndex::new(fact, anchors));
+    Ok(indexes.fold(board, WiringBuilder::screened))
+}
