@@ -23,6 +23,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Watch the real worker enrich sample consignments on an in-process broker
 #[derive(Args)]
+#[command(after_help = "Examples:\n  waybill demo\n  waybill demo --log-level debug")]
 pub struct Demo {}
 
 impl Demo {
