@@ -107,3 +107,21 @@ fn the_worker_maps_skips_and_keeps_original_bytes() {
         worker.metrics().sum("waybill_skipped_total", &[]) == 2.0
     });
 }
+
+#[test]
+fn mapping_every_field_to_itself_changes_no_decision() {
+    let folder = Scratch::default();
+    let generated = waybill().args(["generate", "300"]).output().unwrap();
+    let input = folder.write("input.jsonl", generated.stdout);
+    let (plain, _) = enrich(&[&input]);
+    let (mapped, _) = enrich(&["--mapping", &sample("every_field.toml"), &input]);
+    assert_eq!([plain.len(), mapped.len()], [300; 2]);
+    for (mut plain, mut mapped) in plain.into_iter().zip(mapped) {
+        // The mapped input leaves out nulls, and the mapping is part of the configuration.
+        for event in [&mut plain, &mut mapped] {
+            event["consignment"].take();
+            event["versions"].take();
+        }
+        assert_eq!(plain, mapped);
+    }
+}

@@ -61,6 +61,8 @@ impl Publisher {
                 return self.dead_letter(batch, record, &letter.rejection, letter.board.as_ref());
             }
             State::Skipped => {
+                // Nothing is sent, but its offset is committed only by an open transaction.
+                self.transactor.begin()?;
                 self.counts.skipped(record.millis);
                 return Ok(true);
             }

@@ -61,6 +61,7 @@ fn faulty_points() {
 #[test]
 fn faulty_rates() {
     let faults = [
+        ("currency,per_usd\n", "no rates"),
         ("currency,rate\nEUR,0.9\n", "per_usd or in_usd"),
         (
             "currency,per_usd\nEUR,0\n",

@@ -47,6 +47,9 @@ impl Contributor for ConvertValue {
             )?,
         };
         let rates = Rates::read(&sheet)?;
+        if sheet.rows().next().is_none() {
+            return Err("rates: the file has a header and no rates".into());
+        }
         setup.data_versions.extend(
             rates
                 .latest_date()
