@@ -1,6 +1,8 @@
 //! The input: a consignment as its sender described it.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::json::record;
 use crate::{Date, Decimal, LengthUnit, MassUnit, Text, words};
@@ -164,33 +166,6 @@ impl Serialize for Metadata {
 
 impl<'de> Deserialize<'de> for Metadata {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        Self::read::<Text, D>(from)
-    }
-}
-
-impl Metadata {
-    /// Reads a map whose values are read as `V`.
-    pub(crate) fn read<'de, V: Deserialize<'de> + Into<Text>, D: Deserializer<'de>>(
-        from: D,
-    ) -> Result<Self, D::Error> {
-        struct Pairs<V>(std::marker::PhantomData<V>);
-
-        impl<'de, V: Deserialize<'de> + Into<Text>> de::Visitor<'de> for Pairs<V> {
-            type Value = Metadata;
-
-            fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.write_str("an object")
-            }
-
-            fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Metadata, A::Error> {
-                let mut pairs = Vec::new();
-                while let Some((key, value)) = map.next_entry::<Text, V>()? {
-                    pairs.push((key, value.into()));
-                }
-                Ok(Metadata(pairs))
-            }
-        }
-
-        from.deserialize_map(Pairs::<V>(std::marker::PhantomData))
+        BTreeMap::<Text, Text>::deserialize(from).map(|pairs| Self(pairs.into_iter().collect()))
     }
 }

@@ -112,7 +112,35 @@ pub(crate) fn units_of(bytes: &[u8]) -> Option<i128> {
 impl FromStr for Decimal {
     type Err = String;
 
+    #[inline]
     fn from_str(typed: &str) -> Result<Self, String> {
+        Self::from_digits(typed.as_bytes()).map_or_else(|| Self::from_typed(typed), Ok)
+    }
+}
+
+impl Decimal {
+    /// The usual number: a few digits, perhaps with a point among them.
+    #[inline]
+    fn from_digits(text: &[u8]) -> Option<Self> {
+        let (mut units, mut point) = (0, None);
+        for (at, byte) in Some(text)
+            .filter(|text| (1..=18).contains(&text.len()))?
+            .iter()
+            .enumerate()
+        {
+            match byte {
+                b'0'..=b'9' => units = units * 10 + i64::from(byte - b'0'),
+                b'.' if point.is_none() && at > 0 => point = Some(at),
+                _ => return None,
+            }
+        }
+        Some(Self(Exact::new(
+            units,
+            point.map_or(0, |at| text.len() - at - 1) as u32,
+        )))
+    }
+
+    fn from_typed(typed: &str) -> Result<Self, String> {
         let text = typed.trim();
         let not_a_number = || format!("{} is not a number", quoted(typed));
         if text.contains('_') {

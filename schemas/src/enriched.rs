@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use crate::{
     Address, ChargeableWeight, Consignment, Customs, Date, Effect, FraudSignal, Issue, Location,
-    Risk, Signature, Status, Text,
+    Risk, Signature, Status, Text, json,
 };
 
 /// `Facts` is a map of [`Json`] values by name, and `Trail` a sequence of [`TrailEntry`].
@@ -42,10 +42,10 @@ impl<Facts: Serialize, Trail: Serialize> Enriched<'_, Facts, Trail> {
     /// carries that, so fields that we do not know and every digit of a number come through.
     pub fn write_json(mut self, input: Option<&str>, out: &mut Vec<u8>) -> serde_json::Result<()> {
         let Some(input) = input else {
-            return serde_json::to_writer(out, &self);
+            return json::write(&self, out);
         };
         self.consignment = None;
-        serde_json::to_writer(&mut *out, &self)?;
+        json::write(&self, out)?;
         out.pop();
         out.extend_from_slice(b",\"consignment\":");
         // JSON allows a line break only between tokens.

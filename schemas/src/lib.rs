@@ -9,6 +9,7 @@ mod dead_letter;
 mod decimal;
 mod effect;
 mod enriched;
+mod fault;
 mod issue;
 pub mod json;
 pub mod limits;

@@ -1,55 +1,11 @@
 //! Reads Avro's primitives from a datum, never trusting a length that the datum claims.
 
 use super::schema::Schema;
-use crate::{Reason, Rejection};
+use crate::fault::Fault;
 
 /// Nulls and empty records take no bytes, so a datum's length alone does not bound the work.
 const FREE_VALUES: usize = 16_384;
 const VALUES_PER_BYTE: usize = 8;
-
-/// What is wrong with a datum, and where. Boxed, to keep results in registers.
-#[derive(Debug)]
-pub(crate) struct Fault(Box<(String, Rejection)>);
-
-impl Fault {
-    #[cold]
-    pub fn malformed(cause: impl Into<String>) -> Self {
-        Self(Box::new((String::new(), Rejection::undecodable(cause))))
-    }
-
-    #[cold]
-    pub fn invalid(cause: impl Into<String>) -> Self {
-        Self(Box::new((String::new(), Rejection::invalid(cause))))
-    }
-
-    #[cold]
-    pub fn in_field(mut self, name: &str) -> Self {
-        self.0.0.insert_str(0, &format!(".{name}"));
-        self
-    }
-
-    #[cold]
-    pub fn in_entry(mut self, index: usize) -> Self {
-        self.0.0.insert_str(0, &format!("[{index}]"));
-        self
-    }
-}
-
-impl From<Fault> for Rejection {
-    fn from(fault: Fault) -> Self {
-        let (path, Rejection { reason, message }) = *fault.0;
-        let message = match path.trim_start_matches('.') {
-            "" => message,
-            path => format!("{path}: {message}"),
-        };
-        match reason {
-            Reason::Undecodable => {
-                Self::undecodable(format!("the value does not fit its Avro schema: {message}"))
-            }
-            _ => Self::new(reason, message),
-        }
-    }
-}
 
 pub(crate) struct Cursor<'a> {
     pub(super) rest: &'a [u8],
@@ -142,7 +98,7 @@ impl<'a> Cursor<'a> {
             };
             self.count_values(usize::try_from(count).unwrap_or(usize::MAX))?;
             for _ in 0..count {
-                read(self).map_err(|fault| fault.in_entry(index))?;
+                read(self).map_err(|fault| fault.at(index))?;
                 index += 1;
             }
         }

@@ -1,12 +1,12 @@
 //! Fills a consignment in place from a datum, by following a plan.
 
-pub(crate) use super::cursor::{Cursor, Fault};
+pub(crate) use super::cursor::Cursor;
 pub(crate) use super::plan::Step;
 use super::scalar::{Leaf, Scalar};
-use crate::json::field::{Field, Read, truth, whole_number};
-use crate::{
-    Contents, Date, Decimal, LengthUnit, MassUnit, Metadata, RequestedSignature, Text, limits,
-};
+use crate::fault::{Fault, append};
+use crate::json::field::{Field, truth, whole_number};
+use crate::json::reader::Reader;
+use crate::{Contents, Date, Decimal, LengthUnit, MassUnit, Metadata, RequestedSignature, Text};
 
 pub(crate) trait Fill: Default {
     /// Reads a value that is no union over a default. False if there was none to read.
@@ -32,7 +32,7 @@ pub(crate) fn field<T: Fill + Field>(
     step: &Step,
     from: &mut Cursor<'_>,
 ) -> Result<(), Fault> {
-    match slot.fill(step, from)? || T::absent().is_some() {
+    match slot.fill(step, from)? || !T::REQUIRED {
         true => Ok(()),
         false => Err(Fault::invalid("missing or blank")),
     }
@@ -54,7 +54,7 @@ pub(crate) fn record(
             Step::Skip(node) => from.skip(node, 1),
             ref step => fill(field.target, step, from),
         };
-        read.map_err(|fault| fault.in_field(&field.name))?;
+        read.map_err(|fault| fault.at(&*field.name))?;
     }
     Ok(true)
 }
@@ -161,17 +161,6 @@ impl<T: Fill> Fill for Vec<T> {
     }
 }
 
-#[inline]
-fn append<T: Default>(list: &mut Vec<T>) -> Result<&mut T, Fault> {
-    if list.len() == limits::ITEMS {
-        return Err(Fault::invalid(format!(
-            "more than the limit of {} entries",
-            limits::ITEMS
-        )));
-    }
-    Ok(list.push_mut(T::default()))
-}
-
 impl Fill for Metadata {
     fn fill_plain(&mut self, step: &Step, from: &mut Cursor<'_>) -> Result<bool, Fault> {
         match *step {
@@ -182,9 +171,7 @@ impl Fill for Metadata {
             Step::PairsFromJson(node) => {
                 let mut json = Vec::new();
                 from.write_json(node, &mut json)?;
-                let Read(pairs) = serde_json::from_slice(&json)
-                    .map_err(|error| Fault::invalid(error.to_string()))?;
-                *self = pairs.unwrap_or_default();
+                Reader::new(&String::from_utf8_lossy(&json)).whole(self)?;
             }
             _ => return Err(refusal(step)),
         }

@@ -7,9 +7,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::cursor::Fault;
 use super::scalar::Leaf;
 use super::schema::{Field, Node, NodeId, Record, Schema};
+use crate::fault::Fault;
 use crate::spelling::is_near_miss;
 use crate::{Issue, Text};
 
@@ -66,13 +66,10 @@ impl Step {
     pub(super) fn check(&self) -> Result<(), Fault> {
         match self {
             Self::Refuse(why) => Err(Fault::invalid(&**why)),
-            Self::Array(item) => item.check().map_err(|fault| fault.in_entry(0)),
-            Self::Record(fields) => fields.iter().try_for_each(|field| {
-                field
-                    .step
-                    .check()
-                    .map_err(|fault| fault.in_field(&field.name))
-            }),
+            Self::Array(item) => item.check().map_err(|fault| fault.at(0)),
+            Self::Record(fields) => fields
+                .iter()
+                .try_for_each(|field| field.step.check().map_err(|fault| fault.at(&*field.name))),
             Self::Union(branches) => {
                 let values = branches
                     .iter()

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::cursor::{Cursor, Fault};
+use super::cursor::Cursor;
 use super::framing::Uuid;
+use crate::fault::Fault;
 use crate::{Date, Decimal, Text};
 
 /// A type that holds no other. A `size` makes it a `fixed`.

@@ -2,9 +2,10 @@
 
 use serde::de::IgnoredAny;
 
-use super::cursor::{Cursor, Fault};
+use super::cursor::Cursor;
 use super::scalar::{Leaf, Scalar};
 use super::schema::{Node, NodeId};
+use crate::fault::Fault;
 use crate::limits;
 
 /// Field names are not in the datum, so a small one could otherwise make any amount of JSON.
@@ -90,7 +91,7 @@ impl Cursor<'_> {
                         ..inner
                     };
                     self.member(&field.names.name, field.node, place, out)
-                        .map_err(|fault| fault.in_field(&field.names.name))
+                        .map_err(|fault| fault.at(&*field.names.name))
                 })
             }),
         }

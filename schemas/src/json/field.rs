@@ -1,96 +1,51 @@
 //! Reads each kind of input field from JSON as senders write it: numbers in quotes, postcodes
 //! without, null or blank for nothing.
 
-use std::borrow::Cow;
-use std::fmt;
-use std::marker::PhantomData;
+use jiter::Peek;
 
-use serde::de::{self, Deserialize, Deserializer, Error, Visitor};
-use serde_json::value::RawValue;
-
+use super::reader::Reader;
+use crate::fault::{Fault, append};
 use crate::spelling::quoted;
-use crate::{
-    Contents, Date, Decimal, LengthUnit, MassUnit, Metadata, RequestedSignature, Text, limits,
-};
+use crate::{Contents, Date, Decimal, LengthUnit, MassUnit, Metadata, RequestedSignature, Text};
 
-pub(crate) trait Field: Sized {
-    /// `None` is null or blank.
-    fn read<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Self>, D::Error>;
+pub(crate) trait Field: Default {
+    /// Whether the default will not do for a missing field. A unit is never guessed.
+    const REQUIRED: bool;
 
-    /// What a missing field means. `None` makes the field required.
-    fn absent() -> Option<Self> {
-        None
-    }
-}
-
-/// Lets serde drive [`Field::read`].
-pub(crate) struct Read<T>(pub Option<T>);
-
-impl<'de, T: Field> Deserialize<'de> for Read<T> {
-    #[inline]
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        T::read(from).map(Self)
-    }
-}
-
-/// The text of a JSON string, or the literal spelling of any other value.
-pub fn spelling(raw: &str) -> serde_json::Result<Cow<'_, str>> {
-    match raw.strip_prefix('"') {
-        Some(_) if raw.as_bytes().contains(&b'\\') => serde_json::from_str(raw).map(Cow::Owned),
-        Some(text) => Ok(Cow::Borrowed(&text[..text.len() - 1])),
-        None => Ok(Cow::Borrowed(raw)),
-    }
-}
-
-/// Reads a single value through its spelling, so that no number passes through a float.
-#[inline]
-fn scalar<'de, T, D: Deserializer<'de>>(
-    from: D,
-    parse: impl FnOnce(&str) -> Result<T, String>,
-) -> Result<Option<T>, D::Error> {
-    let raw = <&RawValue>::deserialize(from)?.get();
-    match raw.as_bytes()[0] {
-        b'n' => return Ok(None),
-        b'[' | b'{' => {
-            return Err(Error::custom(
-                "expected a single value, not a list or an object",
-            ));
-        }
-        _ => {}
-    }
-    let text =
-        spelling(raw).map_err(|_| Error::custom("the text holds half of a \\u surrogate pair"))?;
-    match text.trim_ascii().is_empty() {
-        true => Ok(None),
-        false => parse(&text).map(Some).map_err(Error::custom),
-    }
+    /// Reads a value that is not null over the default. False if it was blank.
+    fn read(&mut self, next: Peek, from: &mut Reader<'_>) -> Result<bool, Fault>;
 }
 
 macro_rules! scalars {
-    ($($kind:ty, $absent:expr, $parse:expr;)+) => {$(
+    ($($kind:ty, $required:literal, $parse:expr;)+) => {$(
         impl Field for $kind {
-            fn read<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Self>, D::Error> {
-                scalar(from, $parse)
-            }
+            const REQUIRED: bool = $required;
 
-            fn absent() -> Option<Self> {
-                $absent
+            #[inline]
+            fn read(&mut self, next: Peek, from: &mut Reader<'_>) -> Result<bool, Fault> {
+                let parse: fn(&str) -> Result<Self, String> = $parse;
+                let text = from.scalar(next)?;
+                if text.trim_ascii_start().is_empty() {
+                    return Ok(false);
+                }
+                *self = parse(text).map_err(Fault::invalid)?;
+                Ok(true)
             }
         }
     )+};
 }
 
-// Blank text is left for validation to refuse, since it does so for Avro too.
+// Missing text is left for validation to refuse, since it does so for Avro too.
 scalars! {
-    Text, Some(Text::default()), |text| Ok(text.into());
-    Decimal, None, str::parse;
-    Date, None, str::parse;
-    MassUnit, None, str::parse;
-    LengthUnit, None, str::parse;
-    Contents, Some(Contents::default()), str::parse;
-    RequestedSignature, Some(RequestedSignature::default()), str::parse;
-    u32, None, whole_number;
-    bool, None, truth;
+    Text, false, |text| Ok(text.into());
+    Decimal, true, str::parse;
+    Date, true, str::parse;
+    MassUnit, true, str::parse;
+    LengthUnit, true, str::parse;
+    Contents, false, str::parse;
+    RequestedSignature, false, str::parse;
+    u32, true, whole_number;
+    bool, true, truth;
 }
 
 pub(crate) fn whole_number(text: &str) -> Result<u32, String> {
@@ -115,83 +70,43 @@ pub(crate) fn truth(text: &str) -> Result<bool, String> {
 }
 
 impl<T: Field> Field for Option<T> {
-    #[inline]
-    fn read<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Self>, D::Error> {
-        T::read(from).map(Some)
-    }
+    const REQUIRED: bool = false;
 
-    fn absent() -> Option<Self> {
-        Some(None)
+    #[inline]
+    fn read(&mut self, next: Peek, from: &mut Reader<'_>) -> Result<bool, Fault> {
+        if !self.get_or_insert_default().read(next, from)? {
+            *self = None;
+        }
+        Ok(true)
     }
 }
 
 impl<T: Field> Field for Vec<T> {
-    fn read<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Self>, D::Error> {
-        from.deserialize_any(List(PhantomData)).map(Some)
-    }
+    const REQUIRED: bool = false;
 
-    fn absent() -> Option<Self> {
-        Some(Vec::new())
-    }
-}
-
-struct List<T>(PhantomData<T>);
-
-impl<'de, T: Field> Visitor<'de> for List<T> {
-    type Value = Vec<T>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a list")
-    }
-
-    fn visit_unit<E>(self) -> Result<Vec<T>, E> {
-        Ok(Vec::new())
-    }
-
-    fn visit_seq<A: de::SeqAccess<'de>>(self, mut entries: A) -> Result<Vec<T>, A::Error> {
-        let mut list = Vec::new();
-        while let Some(Read(entry)) = entries.next_element()? {
-            if list.len() == limits::ITEMS {
-                return Err(Error::custom(format_args!(
-                    "more than the limit of {} entries",
-                    limits::ITEMS
-                )));
+    fn read(&mut self, next: Peek, from: &mut Reader<'_>) -> Result<bool, Fault> {
+        let mut entry = from.open_list(next)?;
+        while let Some(next) = entry {
+            let index = self.len();
+            if !from.within(index, next, append(self)?)? && T::REQUIRED {
+                return Err(Fault::invalid("an entry is null"));
             }
-            list.push(
-                entry
-                    .or_else(T::absent)
-                    .ok_or_else(|| Error::custom("an entry is null"))?,
-            );
+            entry = from.json.array_step()?;
         }
-        Ok(list)
+        Ok(true)
     }
 }
 
 impl Field for Metadata {
-    fn read<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Self>, D::Error> {
-        #[derive(serde::Deserialize)]
-        #[serde(transparent)]
-        struct Object(#[serde(deserialize_with = "Metadata::read::<Spelt, _>")] Metadata);
+    const REQUIRED: bool = false;
 
-        Ok(Option::<Object>::deserialize(from)?.map(|object| object.0))
-    }
-
-    fn absent() -> Option<Self> {
-        Some(Self::default())
-    }
-}
-
-struct Spelt(Text);
-
-impl<'de> Deserialize<'de> for Spelt {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let raw = <&RawValue>::deserialize(from)?.get();
-        Ok(Self(spelling(raw).map_or_else(|_| raw.into(), Text::from)))
-    }
-}
-
-impl From<Spelt> for Text {
-    fn from(spelt: Spelt) -> Self {
-        spelt.0
+    fn read(&mut self, next: Peek, from: &mut Reader<'_>) -> Result<bool, Fault> {
+        let mut key = from.open_object(next)?.map(Text::from);
+        while let Some(name) = key {
+            let next = from.json.peek()?;
+            *append(&mut self.0)? = (name, from.spelling(next)?.into());
+            key = from.json.next_key()?.map(Text::from);
+        }
+        Ok(true)
     }
 }

@@ -1,15 +1,18 @@
-//! Decodes a consignment from JSON.
+//! Decodes a consignment from JSON, and writes any value as JSON.
 
 pub(crate) mod field;
+pub(crate) mod reader;
 pub(crate) mod record;
 
-use serde::Deserialize;
-use serde_json::error::Category;
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::{Consignment, Issue, Reason, Rejection, Text, limits};
-use field::Read;
-pub use field::spelling;
+use crate::{Consignment, Issue, Rejection, Text, limits};
+use reader::Reader;
 pub(crate) use record::record;
 
 /// A valid consignment, the text that it came from, and what was odd about that text.
@@ -23,14 +26,19 @@ pub struct Decoded<'a> {
 
 pub fn decode(bytes: &[u8]) -> Result<Decoded<'_>, Rejection> {
     let text = text_of(bytes)?;
-    let read = serde_json::from_str::<Read<Consignment>>(text);
-    let issues = record::take_near_misses(text);
-    let consignment = match read {
-        Ok(Read(Some(consignment))) => consignment.validated(),
-        Ok(Read(None)) => Err(Rejection::invalid("the record is null, not a consignment")),
-        Err(error) => Err(locate(text, &error)),
+    let (mut reader, mut consignment) = (Reader::new(text), Consignment::default());
+    let read = reader.whole(&mut consignment);
+    let issues = reader.issues();
+    let checked = match read {
+        Ok(true) => consignment.validated(),
+        Ok(false) => Err(Rejection::invalid("the record is null, not a consignment")),
+        // The reader stops at the first fault, and text that is not JSON at all is the graver one.
+        Err(fault) => Err(match serde_json::from_str::<&RawValue>(text) {
+            Ok(_) => fault.into(),
+            Err(cause) => Rejection::undecodable(format!("the value is not JSON: {cause}")),
+        }),
     };
-    match consignment {
+    match checked {
         Ok(consignment) => Ok(Decoded {
             consignment,
             text,
@@ -40,17 +48,41 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded<'_>, Rejection> {
     }
 }
 
+/// Appends `value` as serde_json would write it, in half the time.
+pub fn write(value: &impl Serialize, out: &mut Vec<u8>) -> serde_json::Result<()> {
+    // A raw value, such as a decimal too long for a float, is something that only serde_json can write.
+    static RAW_VALUE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("$serde_json::"));
+    let start = out.len();
+    if jiter::serde::write_to_vec(out, value).is_ok() && RAW_VALUE.find(&out[start..]).is_none() {
+        return Ok(());
+    }
+    out.truncate(start);
+    serde_json::to_writer(out, value)
+}
+
 /// The `id` of a record that may be no consignment, to name it by in a dead letter.
 pub fn id_of(bytes: &[u8]) -> Option<Text> {
-    #[derive(Deserialize)]
-    struct Identified {
-        id: Read<Text>,
+    let mut reader = Reader::new(text_of(bytes).ok()?);
+    let mut key = reader.json.next_object().ok()?;
+    while key? != "id" {
+        key = reader
+            .json
+            .next_skip()
+            .and_then(|()| reader.json.next_key())
+            .ok()?;
     }
-    let id = serde_json::from_str::<Identified>(text_of(bytes).ok()?)
-        .ok()?
-        .id
-        .0;
+    let (next, mut id) = (reader.json.peek().ok()?, None::<Text>);
+    reader.within("id", next, &mut id).ok()?;
     id.filter(|id| id.len() <= limits::TEXT_BYTES)
+}
+
+/// The text of a JSON string, or the literal spelling of any other value.
+pub fn spelling(raw: &str) -> serde_json::Result<Cow<'_, str>> {
+    match raw.strip_prefix('"') {
+        Some(_) if raw.as_bytes().contains(&b'\\') => serde_json::from_str(raw).map(Cow::Owned),
+        Some(text) => Ok(Cow::Borrowed(&text[..text.len() - 1])),
+        None => Ok(Cow::Borrowed(raw)),
+    }
 }
 
 /// The record as text, once it is known to be within the limits of size and nesting.
@@ -119,35 +151,4 @@ impl Scanner {
         }
         !self.in_string && byte != b'"'
     }
-}
-
-/// Reads a failed record again, slowly, to name the field at fault.
-fn locate(text: &str, error: &serde_json::Error) -> Rejection {
-    if let Err(malformed) = serde_json::from_str::<&RawValue>(text) {
-        return Rejection::undecodable(format!("the value is not JSON: {malformed}"));
-    }
-    let again = serde_path_to_error::deserialize::<_, Read<Consignment>>(
-        &mut serde_json::Deserializer::from_str(text),
-    );
-    record::take_near_misses("");
-    let cause = error.to_string();
-    let cause = cause
-        .rsplit_once(" at line ")
-        .map_or(&*cause, |(cause, _)| cause);
-    let message = match again
-        .err()
-        .map(|error| error.path().to_string())
-        .filter(|path| path != ".")
-    {
-        Some(path) => format!("{path}: {cause}"),
-        None => cause.to_owned(),
-    };
-    Rejection::new(
-        if error.classify() == Category::Data {
-            Reason::Invalid
-        } else {
-            Reason::Undecodable
-        },
-        message,
-    )
 }

@@ -1,11 +1,4 @@
-//! Declares an input record, and notices fields whose names were mistyped.
-
-use std::cell::RefCell;
-
-use serde_json::Value;
-
-use crate::spelling::is_near_miss;
-use crate::{Issue, Text};
+//! Declares an input record.
 
 /// Declares a struct with serde's own strict codecs, and forgiving readers of JSON and Avro.
 macro_rules! record {
@@ -15,88 +8,52 @@ macro_rules! record {
         pub struct $name { $($(#[$doc])* pub $field: $kind,)+ }
 
         const _: () = {
-            use serde::de::{self, Error};
-            use $crate::json::{field::{Field, Read}, record::note_stray};
-
-            #[allow(non_camel_case_types)]
-            enum Key { $($field,)+ Stray(Text) }
-
-            impl<'de> de::Deserialize<'de> for Key {
-                #[inline]
-                fn deserialize<D: de::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-                    from.deserialize_identifier(Keys)
-                }
-            }
-
-            struct Keys;
-
-            impl de::Visitor<'_> for Keys {
-                type Value = Key;
-
-                fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                    f.write_str("a field name")
-                }
-
-                #[inline]
-                fn visit_str<E>(self, name: &str) -> Result<Key, E> {
-                    Ok(match name { $(stringify!($field) => Key::$field,)+ _ => Key::Stray(name.into()) })
-                }
-            }
-
-            struct Fields;
-
-            impl<'de> de::Visitor<'de> for Fields {
-                type Value = Option<$name>;
-
-                fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                    f.write_str("an object")
-                }
-
-                fn visit_none<E>(self) -> Result<Self::Value, E> {
-                    Ok(None)
-                }
-
-                fn visit_some<D: de::Deserializer<'de>>(self, from: D) -> Result<Self::Value, D::Error> {
-                    from.deserialize_map(self)
-                }
-
-                fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                    $(let mut $field: Option<Option<$kind>> = None;)+
-                    let mut strays = Vec::new();
-                    while let Some(key) = map.next_key()? {
-                        match key {
-                            $(
-                                Key::$field if $field.is_some() => return Err(Error::duplicate_field(stringify!($field))),
-                                Key::$field => $field = Some(map.next_value::<Read<$kind>>()?.0),
-                            )+
-                            Key::Stray(name) => {
-                                map.next_value::<de::IgnoredAny>()?;
-                                strays.push(name);
-                            }
-                        }
-                    }
-                    for stray in &strays {
-                        $(if $field.is_none() { note_stray(stray, stringify!($field)) })+
-                    }
-                    Ok(Some($name {
-                        $($field: match $field.flatten().or_else(<$kind>::absent) {
-                            Some(value) => value,
-                            None => return Err(Error::missing_field(stringify!($field))),
-                        },)+
-                    }))
-                }
-            }
-
-            impl Field for $name {
-                fn read<'de, D: de::Deserializer<'de>>(from: D) -> Result<Option<Self>, D::Error> {
-                    from.deserialize_option(Fields)
-                }
-            }
-
-            use $crate::avro::fill::{self, Cursor, Fault, Fill, Step};
+            use $crate::avro::fill::{self, Cursor, Fill, Step};
+            use $crate::fault::Fault;
+            use $crate::json::{field::Field, reader::Reader};
 
             #[allow(non_camel_case_types)]
             enum Position { $($field,)+ }
+
+            const NAMES: &[&str] = &[$(stringify!($field)),+];
+
+            impl Field for $name {
+                const REQUIRED: bool = true;
+
+                fn read(&mut self, next: jiter::Peek, from: &mut Reader<'_>) -> Result<bool, Fault> {
+                    // A bit for each field: it was named; it needs a value and has none yet.
+                    let (mut named, mut missing) = (0u32, $(u32::from(<$kind>::REQUIRED) << Position::$field as u32)|+);
+                    let mut strays = Vec::new();
+                    let mut key = from.open_object(next)?;
+                    while let Some(name) = key {
+                        match name {
+                            $(stringify!($field) => {
+                                let bit = 1 << Position::$field as u32;
+                                if named & bit != 0 {
+                                    return Err(Fault::invalid(concat!("duplicate field `", stringify!($field), "`")));
+                                }
+                                named |= bit;
+                                let next = from.json.peek()?;
+                                if from.within(stringify!($field), next, &mut self.$field)? {
+                                    missing &= !bit;
+                                }
+                            })+
+                            _ => {
+                                strays.push(Text::from(name));
+                                from.json.next_skip()?;
+                            }
+                        }
+                        key = from.json.next_key()?;
+                    }
+                    if !strays.is_empty() {
+                        from.note_strays(&strays, (0..NAMES.len()).filter(|at| named >> at & 1 == 0).map(|at| NAMES[at]));
+                    }
+                    match missing {
+                        0 => Ok(true),
+                        _ => Err(Fault::invalid(format!("missing field `{}`", NAMES[missing.trailing_zeros() as usize]))),
+                    }
+                }
+            }
 
             impl Fill for $name {
                 fn fill_plain(&mut self, step: &Step, from: &mut Cursor<'_>) -> Result<bool, Fault> {
@@ -110,51 +67,3 @@ macro_rules! record {
     };
 }
 pub(crate) use record;
-
-const MOST_NEAR_MISSES: usize = 16;
-
-thread_local! {
-    /// Serde gives a nested record no way to hand anything but itself to its caller.
-    static NEAR_MISSES: RefCell<Vec<(Text, &'static str)>> = const { RefCell::new(Vec::new()) };
-}
-
-pub(crate) fn note_stray(typed: &Text, absent_field: &'static str) {
-    if is_near_miss(typed, absent_field) {
-        NEAR_MISSES.with_borrow_mut(|misses| {
-            let miss = (typed.clone(), absent_field);
-            if misses.len() < MOST_NEAR_MISSES && !misses.contains(&miss) {
-                misses.push(miss);
-            }
-        });
-    }
-}
-
-/// An issue for each field name that was mistyped in `json`, the text that this thread has just read.
-pub(super) fn take_near_misses(json: &str) -> Vec<Issue> {
-    let misses = NEAR_MISSES.take();
-    if misses.is_empty() {
-        return Vec::new();
-    }
-    let tree = serde_json::from_str(json).unwrap_or(Value::Null);
-    let issue = |(typed, meant): (Text, &str)| {
-        let path = path_to(&tree, &typed, meant).unwrap_or_else(|| typed.to_string());
-        Issue::unknown_field(&path, &typed, meant)
-    };
-    misses.into_iter().map(issue).collect()
-}
-
-fn path_to(tree: &Value, typed: &str, meant: &str) -> Option<String> {
-    match tree {
-        Value::Object(fields) if fields.contains_key(typed) && !fields.contains_key(meant) => {
-            Some(format!(".{typed}"))
-        }
-        Value::Object(fields) => fields
-            .iter()
-            .filter(|(name, _)| *name != "metadata")
-            .find_map(|(name, inner)| Some(format!(".{name}{}", path_to(inner, typed, meant)?))),
-        Value::Array(entries) => (0..)
-            .zip(entries)
-            .find_map(|(n, inner)| Some(format!("[{n}]{}", path_to(inner, typed, meant)?))),
-        _ => None,
-    }
-}

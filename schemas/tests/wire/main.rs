@@ -6,5 +6,6 @@ mod avro_files;
 mod avro_schemas;
 mod consignments;
 mod first_release;
+mod json_examples;
 mod json_properties;
 mod oracle;

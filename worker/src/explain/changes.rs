@@ -134,34 +134,27 @@ fn differences(
             .map(|entry| entry.get("code").cloned())
             .collect::<Option<Vec<_>>>()
     };
-    match (before, after) {
-        _ if before == after => {}
+    let difference = match (before, after) {
+        _ if before == after => return,
         (Value::Object(one), Value::Object(other)) => {
-            for name in one.keys().chain(other.keys()).collect::<BTreeSet<_>>() {
-                differences(format!("{path}.{name}"), &before[name], &after[name], found);
-            }
+            let names: BTreeSet<_> = one.keys().chain(other.keys()).collect();
+            return names.into_iter().for_each(|name| {
+                differences(format!("{path}.{name}"), &before[name], &after[name], found)
+            });
         }
         (Value::Array(one), Value::Array(other)) => match (codes(before), codes(after)) {
-            (Some(was), Some(is)) if was != is => {
-                drop(found.entry(path).or_insert([was.into(), is.into()]))
-            }
+            (Some(was), Some(is)) if was != is => [was.into(), is.into()],
             _ if one.len() == other.len() && one[0].is_object() => {
-                one.iter()
+                return one
+                    .iter()
                     .zip(other)
                     .for_each(|(one, other)| differences(format!("{path}[]"), one, other, found));
             }
-            _ => drop(
-                found
-                    .entry(path)
-                    .or_insert_with(|| [before.clone(), after.clone()]),
-            ),
+            _ => [before.clone(), after.clone()],
         },
-        _ => drop(
-            found
-                .entry(path)
-                .or_insert_with(|| [before.clone(), after.clone()]),
-        ),
-    }
+        _ => [before.clone(), after.clone()],
+    };
+    found.entry(path).or_insert(difference);
 }
 
 impl fmt::Display for Changes {
