@@ -142,6 +142,21 @@ fn calls_keep_within_the_concurrency_and_the_rate() {
 }
 
 #[test]
+fn a_provider_that_asks_for_a_rest_gets_it() {
+    let first = std::sync::Mutex::new(Some(Response {
+        retry_after: 1,
+        ..Response::status(429)
+    }));
+    let provider =
+        Provider::start(move |_| first.lock().unwrap().take().unwrap_or(Response::ok(PLACE)));
+    assert!(is_geocoded(
+        &enrich(&nominatim(&provider.url(), ""), &consignments(["c-1"]))[0]
+    ));
+    let requests = provider.requests();
+    assert!(requests[1].at >= requests[0].at + Duration::from_secs(1));
+}
+
+#[test]
 fn an_http_provider_gets_the_facts_that_it_reads_and_writes_its_own() {
     let provider = Provider::start(|text| match text {
         _ if text.contains("known") => {

@@ -245,6 +245,12 @@ fn a_record_that_alone_fails_a_required_provider_is_a_dead_letter() {
     );
     assert!(
         letter
+            .header("waybill.board")
+            .unwrap()
+            .contains("normalise_address")
+    );
+    assert!(
+        letter
             .header("waybill.message")
             .unwrap()
             .starts_with("nominatim failed: it answered 500")

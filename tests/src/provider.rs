@@ -28,6 +28,8 @@ pub struct Response {
     pub status: u16,
     pub body: String,
     pub delay: Duration,
+    /// In seconds.
+    pub retry_after: u64,
     /// Whether it waits for [`Provider::release`].
     pub held: bool,
 }
@@ -146,7 +148,7 @@ async fn answer(
     uri: Uri,
     headers: HeaderMap,
     body: String,
-) -> (StatusCode, String) {
+) -> (StatusCode, [(&'static str, u64); 1], String) {
     let this_one = shared.in_progress.clone();
     shared
         .most_at_once
@@ -168,7 +170,11 @@ async fn answer(
         );
     }
     tokio::time::sleep(response.delay).await;
-    (response.status.try_into().unwrap(), response.body)
+    (
+        response.status.try_into().unwrap(),
+        [("retry-after", response.retry_after)],
+        response.body,
+    )
 }
 
 /// A record whose id, key and house number come from `number`, so that no two share a call.

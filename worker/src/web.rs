@@ -3,9 +3,10 @@
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use reqwest::header::HeaderMap;
+use reqwest::header::{HeaderMap, RETRY_AFTER};
 use reqwest::{Certificate, Client, Identity, RequestBuilder, StatusCode, Url, redirect};
 use waybill_blackboard::CallError;
 
@@ -41,6 +42,10 @@ pub fn client(url: &Url, tls: &Tls, headers: HeaderMap) -> Result<Client> {
         .redirect(redirect::Policy::none())
         .user_agent(concat!("waybill/", env!("CARGO_PKG_VERSION")))
         .default_headers(headers);
+    // A proxy named by HTTP_PROXY is for other hosts, and must not be shown what is meant for this one.
+    if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+        client = client.no_proxy();
+    }
     if url.scheme() == "http" {
         ensure!(
             tls.ca.is_none() && tls.certificate.is_none(),
@@ -78,12 +83,17 @@ fn read(path: &Path) -> Result<Vec<u8>> {
 pub struct Answer {
     pub status: StatusCode,
     pub body: Vec<u8>,
+    retry_after: Duration,
 }
 
 impl Answer {
     pub async fn to(request: RequestBuilder, most_bytes: usize) -> Result<Self, CallError> {
         let mut response = request.send().await.map_err(unreachable)?;
         let (status, mut body) = (response.status(), Vec::new());
+        let seconds = response
+            .headers()
+            .get(RETRY_AFTER)
+            .and_then(|value| value.to_str().ok()?.parse().ok());
         while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
             if body.len() + chunk.len() > most_bytes {
                 return Err(CallError::Unavailable(format!(
@@ -92,14 +102,18 @@ impl Answer {
             }
             body.extend_from_slice(&chunk);
         }
-        Ok(Self { status, body })
+        Ok(Self {
+            status,
+            body,
+            retry_after: Duration::from_secs(seconds.unwrap_or(0)),
+        })
     }
 
     /// The body of a success, which must be JSON of the shape that `what` names.
     pub fn json<T: serde::de::DeserializeOwned>(&self, what: &str) -> Result<T, CallError> {
         let cause = || format!("it answered {}", self.status);
         match self.status {
-            StatusCode::TOO_MANY_REQUESTS => Err(CallError::Busy(cause())),
+            StatusCode::TOO_MANY_REQUESTS => Err(CallError::Busy(cause(), self.retry_after)),
             status if !status.is_success() => Err(CallError::Unavailable(cause())),
             // The parser's message could quote the body.
             _ => serde_json::from_slice(&self.body)

@@ -64,9 +64,9 @@ pub enum CallError {
     /// Worth trying again.
     #[error("{0}")]
     Unavailable(String),
-    /// The provider asks for fewer calls, which says nothing of this question.
+    /// The provider asks for fewer calls, and perhaps for none for this long. That says nothing of the question.
     #[error("{0}")]
-    Busy(String),
+    Busy(String, Duration),
     /// The provider is well, and will never answer this question.
     #[error("{0}")]
     Refused(String),

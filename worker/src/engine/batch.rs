@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use waybill_blackboard::{Call, Reply};
 use waybill_schemas::avro::Reader;
 use waybill_schemas::{Rejection, Source, Status, Text, header};
 
 use super::{Desk, Job, Verdict, Wait, Woken};
+use crate::providers::Replied;
 
 /// Small enough that a batch and its events stay in a core's cache.
 const FULL_RECORDS: usize = 128;
@@ -39,7 +39,7 @@ pub struct Record {
     key: Option<Span>,
     value: Option<Span>,
     headers: Span,
-    replies: Vec<(Call, Reply)>,
+    replies: Vec<Replied>,
 }
 
 #[derive(Clone)]

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use waybill_blackboard::{Board, Call, Halt, Reply};
+use waybill_blackboard::{Board, Halt};
 use waybill_replica::Pinned;
 use waybill_schemas::avro::Reader;
 use waybill_schemas::{Date, Issue, Reason, Rejection, Source, Status};
@@ -12,7 +12,7 @@ use waybill_schemas::{Date, Issue, Reason, Rejection, Source, Status};
 use super::decode::Input;
 use super::{Batch, DeadLetter, Engine, OnUnsettled, Plan, Record, event};
 use crate::mapping::Scratch;
-use crate::providers::Patience;
+use crate::providers::{Patience, Replied};
 use crate::shared::SharedFacts;
 use crate::telemetry::BoardTally;
 
@@ -33,7 +33,7 @@ pub struct Job<'a> {
     /// The store's version that holds the verdict, for a record that was resubmitted.
     pub store_version: u64,
     /// What providers have replied so far.
-    pub replies: &'a [(Call, Reply)],
+    pub replies: &'a [Replied],
 }
 
 impl Job<'_> {
@@ -60,7 +60,7 @@ pub enum Verdict {
 pub type Wait = BoxFuture<'static, Woken>;
 
 /// Replies to add before the record is tried again, or why it never can be.
-pub type Woken = Result<Vec<(Call, Reply)>, Rejection>;
+pub type Woken = Result<Vec<Replied>, Rejection>;
 
 impl From<Rejection> for Verdict {
     fn from(rejection: Rejection) -> Self {
@@ -167,13 +167,11 @@ impl Desk {
         board.give(slots.consignment, input.consignment);
         self.plan
             .providers
-            .note_failures(job.replies, &mut input.issues);
+            .tell(board, job.replies, &mut input.issues);
         if !input.issues.is_empty() {
             board.give_all(slots.issue, input.issues);
         }
-        job.replies
-            .iter()
-            .for_each(|(call, reply)| board.reply(call.clone(), reply.clone()));
+
         Ok(())
     }
 
@@ -182,7 +180,11 @@ impl Desk {
         if self.tally.as_ref().is_some_and(BoardTally::is_due_a_timing) {
             self.board.time_turns();
         }
-        let halt = match self.board.settle(self.engine.options.max_passes) {
+        let outcome = self.board.settle(self.engine.options.max_passes);
+        if let Some(rejection) = job.replies.iter().find_map(Replied::rejection) {
+            return Err(self.dead_letter(rejection));
+        }
+        let halt = match outcome {
             Err(Halt::Waiting(calls)) => {
                 return Err(Verdict::Parked(
                     self.plan.providers.ask(calls, job.patience()),
@@ -202,10 +204,11 @@ impl Desk {
             Halt::Invalid { .. } => Reason::Invalid,
             Halt::Failed { .. } | Halt::Waiting(_) => Reason::ContributorFailed,
         };
-        let letter = DeadLetter {
-            rejection: Rejection::new(reason, halt.to_string()),
-            board: Some(self.board.snapshot()),
-        };
-        Err(Verdict::Dead(Box::new(letter)))
+        Err(self.dead_letter(Rejection::new(reason, halt.to_string())))
+    }
+
+    fn dead_letter(&self, rejection: Rejection) -> Verdict {
+        let board = Some(self.board.snapshot());
+        Verdict::Dead(Box::new(DeadLetter { rejection, board }))
     }
 }

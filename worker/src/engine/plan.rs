@@ -201,12 +201,12 @@ fn digest(
     wiring: &Wiring,
 ) -> Result<Text> {
     let mut hasher = DefaultHasher::new();
-    (
-        options.max_passes,
-        options.on_unsettled as u8,
-        &file.contributors,
-    )
-        .hash(&mut hasher);
+    // A provider's headers hold secrets, and the digest is published.
+    let mut tables = file.contributors.clone();
+    for table in tables.values_mut().filter_map(Value::as_object_mut) {
+        table.remove("headers");
+    }
+    (options.max_passes, options.on_unsettled as u8, tables).hash(&mut hasher);
     wiring
         .contributors()
         .for_each(|contributor| contributor.name.hash(&mut hasher));

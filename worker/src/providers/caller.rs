@@ -24,6 +24,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 const REMEMBER_REFUSAL: Duration = Duration::from_secs(3);
 /// While calls fail at random, a question needs this many times the failures to be blamed.
 const DOUBT: u32 = 3;
+const LONGEST_HOLD_OFF: Duration = Duration::from_secs(60);
 const BRIEFLY: Duration = Duration::from_secs(10);
 
 /// How long to wait for a required provider that is down.
@@ -217,8 +218,9 @@ impl Caller {
 
     /// One call, within the rate and the deadline.
     async fn call(&self, question: &str) -> Reply {
-        if !self.policy.spacing.is_zero() {
-            sleep_until(self.reserve_start()).await;
+        let start = self.reserve_start();
+        if start > Instant::now() {
+            sleep_until(start).await;
         }
         let began = Instant::now();
         let calling = AssertUnwindSafe(async { self.provider.call(question).await }).catch_unwind();
@@ -229,6 +231,9 @@ impl Caller {
         });
         let reply = within(self.policy.timeout, calling).await.map(Arc::from);
         self.counts.call(&reply, began.elapsed());
+        if let Err(CallError::Busy(_, asked)) = reply {
+            self.hold_off(asked);
+        }
         match &reply {
             Ok(_) => self.breaker.answered(question),
             Err(CallError::Refused(_)) if self.known_good().is_none() => {
@@ -237,6 +242,17 @@ impl Caller {
             Err(error) => self.breaker.failed(error),
         }
         reply
+    }
+
+    /// Boards are not kept long for a provider that they can do without.
+    fn hold_off(&self, asked: Duration) {
+        let longest = if self.policy.required {
+            LONGEST_HOLD_OFF
+        } else {
+            LONGEST_PAUSE
+        };
+        let mut next = self.next_start.lock().unwrap();
+        *next = (Instant::now() + asked.min(longest)).max(*next);
     }
 
     fn reserve_start(&self) -> Instant {

@@ -12,7 +12,7 @@ mod settings;
 use std::sync::Arc;
 
 use futures_util::future::try_join_all;
-use waybill_blackboard::{Call, Reply, Wiring};
+use waybill_blackboard::{Board, Call, Declaration, Reply, Wiring};
 use waybill_schemas::{Issue, Reason, Rejection};
 
 pub use caller::{Caller, Patience, within};
@@ -23,45 +23,90 @@ use crate::engine::Wait;
 /// The providers of one wiring, by the index of their contributor.
 pub struct Providers(Vec<Option<Arc<Caller>>>);
 
+/// What a provider replied to one question. It names the provider, since reloading rules moves indexes.
+#[derive(Clone)]
+pub struct Replied {
+    caller: Arc<Caller>,
+    question: String,
+    reply: Reply,
+}
+
 impl Providers {
     pub fn new(wiring: &Wiring) -> Self {
-        let caller = |(index, contributor): (_, &waybill_blackboard::Declaration)| {
+        let caller = |(index, contributor): (_, &Declaration)| {
             Some(Caller::new(&contributor.name, wiring.provider(index)?))
         };
         Self(wiring.contributors().enumerate().map(caller).collect())
     }
 
-    /// An optional provider's failure is a reply like any other. A required one's is a dead letter.
     pub fn ask(&self, calls: Vec<Call>, patience: Patience) -> Wait {
-        let replies = calls.into_iter().map(|call| {
-            let caller = self.0[call.contributor].clone();
-            async move {
-                let failed = |message| Rejection::new(Reason::ContributorFailed, message);
-                let caller = caller.ok_or_else(|| {
-                    failed("a contributor waits for a reply, but has no provider".into())
-                })?;
-                match caller.ask(&call.question, patience).await {
-                    Err(cause) if caller.is_required() => {
-                        Err(failed(format!("{} failed: {cause}", caller.name())))
-                    }
-                    reply => Ok((call, reply)),
+        let replies = calls.into_iter().map(
+            |Call {
+                 contributor,
+                 question,
+             }| {
+                let caller = self.0[contributor].clone();
+                async move {
+                    let caller = caller.ok_or_else(|| {
+                        failed("a contributor waits for a reply, but has no provider".into())
+                    })?;
+                    let reply = caller.ask(&question, patience).await;
+                    Ok(Replied {
+                        caller,
+                        question,
+                        reply,
+                    })
                 }
-            }
-        });
+            },
+        );
         Box::pin(try_join_all(replies))
     }
 
-    /// Makes an event partial for each provider that gave it no answer.
-    pub fn note_failures(&self, replies: &[(Call, Reply)], issues: &mut Vec<Issue>) {
-        for (call, reply) in replies {
-            if let (Err(cause), Some(caller)) = (reply, &self.0[call.contributor]) {
-                let issue = unavailable(caller.name(), cause);
-                if !issues.contains(&issue) {
-                    issues.push(issue);
-                }
+    /// Tells a board the replies, and notes an issue for each provider that gave no answer.
+    pub fn tell(&self, board: &mut Board, replies: &[Replied], issues: &mut Vec<Issue>) {
+        for Replied {
+            caller,
+            question,
+            reply,
+        } in replies
+        {
+            let is_same = |other: &Option<Arc<Caller>>| {
+                other
+                    .as_ref()
+                    .is_some_and(|other| other.name() == caller.name())
+            };
+            if let Some(contributor) = self.0.iter().position(is_same) {
+                board.reply(
+                    Call {
+                        contributor,
+                        question: question.clone(),
+                    },
+                    reply.clone(),
+                );
             }
+            let issue = reply
+                .as_ref()
+                .err()
+                .map(|cause| unavailable(caller.name(), cause));
+            issues.extend(issue.filter(|issue| !issues.contains(issue)));
         }
     }
+}
+
+impl Replied {
+    /// Why the record can have no event, if a required provider gave no answer.
+    pub fn rejection(&self) -> Option<Rejection> {
+        let cause = self
+            .reply
+            .as_ref()
+            .err()
+            .filter(|_| self.caller.is_required())?;
+        Some(failed(format!("{} failed: {cause}", self.caller.name())))
+    }
+}
+
+fn failed(message: String) -> Rejection {
+    Rejection::new(Reason::ContributorFailed, message)
 }
 
 fn unavailable(provider: &str, cause: impl std::fmt::Display) -> Issue {
