@@ -2,9 +2,9 @@
 #
 #   docker build -f ops/Dockerfile -t waybill .
 #
-# or from an unpacked release archive, which compiles nothing:
+# or from the root of an unpacked release archive, which compiles nothing:
 #
-#   docker build -f ops/Dockerfile -t waybill --build-arg SOURCE=archive waybill-0.1.0-*/
+#   docker build -f ops/Dockerfile -t waybill --build-arg SOURCE=archive .
 
 ARG BUILD_IMAGE=docker.io/library/rust:1.95-bookworm
 ARG RUNTIME_IMAGE=gcr.io/distroless/cc-debian12:nonroot
@@ -27,7 +27,7 @@ LABEL org.opencontainers.image.title="Waybill" \
       org.opencontainers.image.description="Enriches parcel consignments from Kafka, exactly once" \
       org.opencontainers.image.licenses="MIT OR Apache-2.0"
 COPY --from=release /release/waybill /usr/local/bin/
-COPY --from=release /release/CREDITS.md /release/LICENSE-* /usr/share/doc/waybill/
+COPY --from=release /release/docs/data-sources.md /release/LICENSE-* /usr/share/doc/waybill/
 # A number, so that Kubernetes can tell that it is not root.
 USER 65532:65532
 ENV WAYBILL_LISTEN=0.0.0.0:9464

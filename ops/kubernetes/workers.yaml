@@ -55,8 +55,8 @@ spec:
             periodSeconds: 5
             timeoutSeconds: 5
           resources:
-            requests: { cpu: "2", memory: 512Mi }
-            limits: { memory: 512Mi }
+            requests: { cpu: "2", memory: 1Gi }
+            limits: { memory: 1Gi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
