@@ -29,11 +29,15 @@ BOARDS = f"scalar({rate('waybill_passes_count')})"
 CONTRIBUTIONS = "waybill_contributions_total"
 
 
+def by_worker(query: str) -> dict[str, str]:
+    return {"{{instance}}": query}
+
+
 def keeping_up() -> list[Panel]:
     ready, latency = series("waybill_ready"), "waybill_end_to_end_seconds"
     return [
         figure("Workers ready", "Those whose /readyz passes.", "none", f"sum({ready})"),
-        figure("Records", "Events, dead letters and tombstones committed.", PER_SECOND, RECORDS),
+        figure("Records", "Input records committed, whatever became of them.", PER_SECOND, RECORDS),
         figure("Lag", "Records not yet committed.", "short", f"sum({LAG})"),
         figure(
             "Backlog",
@@ -207,9 +211,6 @@ def providers() -> list[Panel]:
 
 
 def group() -> list[Panel]:
-    def by_worker(query: str) -> dict[str, str]:
-        return {"{{instance}}": query}
-
     return [
         stack(
             "Partitions by worker",
@@ -262,6 +263,70 @@ def group() -> list[Panel]:
     ]
 
 
+def store() -> list[Panel]:
+    return [
+        graph(
+            "Age of each replica",
+            "Time since it was last level with the store. A worker waits once it is too old.",
+            "s",
+            by_worker(series("waybill_replica_age_seconds")),
+        ),
+        graph(
+            "Shared facts",
+            "Those in each worker's replica. A sudden fall may be an emptied blocklist.",
+            "short",
+            by_worker(series("waybill_replica_facts")),
+        ),
+        graph(
+            "Waiting to be applied",
+            "Results that are not yet in the store, and commits that are not yet in a replica.",
+            "short",
+            {
+                "results": f"max({series('waybill_recorder_lag')})",
+                "commits": f"max({series('waybill_replica_lag')})",
+            },
+        ),
+        graph(
+            "The recorder",
+            "One worker of the group at a time writes results and their effects to the store.",
+            PER_SECOND,
+            {
+                "recorded": rate("waybill_recorded_total"),
+                "effects refused": rate("waybill_effects_refused_total"),
+                "resubmitted": rate("waybill_resubmissions_total"),
+            },
+        ),
+    ]
+
+
+def rules() -> list[Panel]:
+    theirs = rate(CONTRIBUTIONS, "outcome", 'contributor="rules"')
+    reloads = f"increase({series('waybill_rule_reloads_total')}[$__rate_interval])"
+    return [
+        graph(
+            "Rules in force",
+            "Lines that stay apart are workers with different rules.",
+            "none",
+            by_worker(series("waybill_rules")),
+        ).span(8),
+        graph(
+            "Changes to the rule files",
+            "A worker that refuses a change keeps its old rules, and logs why.",
+            "short",
+            {
+                "{{outcome}}": f"sum by (outcome) ({reloads})",
+                "workers on old rules": f"sum({series('waybill_rules_refused')})",
+            },
+        ).span(8),
+        stack(
+            "Contributions by rules",
+            "Of all rules together. An event's trail names each one.",
+            PER_SECOND,
+            {"{{outcome}}": theirs},
+        ).span(8),
+    ]
+
+
 ROWS = {
     "Is it keeping up?": keeping_up,
     "Is anything dead-lettered, and why?": dead_letters,
@@ -269,6 +334,8 @@ ROWS = {
     "Which contributor is slow or rejected?": contributors,
     "Which provider is slow or failing?": providers,
     "How does the group share the work?": group,
+    "Are the shared facts fresh, and the results recorded?": store,
+    "Which rules are in force, and what do they do?": rules,
 }
 
 

@@ -186,3 +186,41 @@ tests:
     promql_expr_test:
       - { expr: *firing, eval_time: 6m, exp_samples: [] }
       - { expr: *firing, eval_time: 8m, exp_samples: [{ labels: '{alertname="WaybillStoreDown"}', value: 1 }] }
+
+  - name: the recorder keeps up, then sticks
+    interval: 1m
+    input_series:
+      - *up
+      - { series: 'waybill_recorder_active{job="waybill", instance="a"}', values: 1x40 }
+      - { series: 'waybill_recorder_active{job="waybill", instance="b"}', values: 0x40 }
+      - { series: 'waybill_recorder_lag{job="waybill", instance="a"}', values: 900x40 }
+      - { series: 'waybill_recorded_total{job="waybill", instance="a"}', values: 0+60000x15 900000x25 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 15m, exp_samples: [] }
+      - { expr: *firing, eval_time: 35m, exp_samples: [{ labels: '{alertname="WaybillNotRecording"}', value: 1 }] }
+
+  - name: no worker is the recorder
+    interval: 1m
+    input_series:
+      - *up
+      - { series: 'waybill_recorder_active{job="waybill", instance="a"}', values: 0x20 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 11m, exp_samples: [{ labels: '{alertname="WaybillNotRecording"}', value: 1 }] }
+
+  - name: the store refuses one effect
+    interval: 1m
+    input_series:
+      - *up
+      - { series: 'waybill_effects_refused_total{job="waybill", instance="a"}', values: 0x2 1x38 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 4m, exp_samples: [{ labels: '{alertname="WaybillEffectsRefused"}', value: 1 }] }
+      - { expr: *firing, eval_time: 40m, exp_samples: [] }
+
+  - name: broken rules are left on disk
+    interval: 1m
+    input_series:
+      - *up
+      - { series: 'waybill_rules_refused{job="waybill", instance="a"}', values: 1x10 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 4m, exp_samples: [] }
+      - { expr: *firing, eval_time: 6m, exp_samples: [{ labels: '{alertname="WaybillRulesRefused"}', value: 1 }] }

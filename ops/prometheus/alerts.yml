@@ -142,3 +142,28 @@ groups:
         annotations:
           summary: "{{ $labels.job }} has paused, since it cannot trust its shared facts"
           runbook_url: docs/runbook.md#waybillstoredown
+
+      - alert: WaybillNotRecording
+        expr: |
+          max by (job) (waybill_recorder_active) == 0
+          or max by (job) (waybill_recorder_lag) / clamp_min(sum by (job) (rate(waybill_recorded_total[5m])), 0.1) > 300
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The results of {{ $labels.job }} are not reaching the store in time
+          runbook_url: docs/runbook.md#waybillnotrecording
+
+      - alert: WaybillEffectsRefused
+        expr: sum by (job) (increase(waybill_effects_refused_total[30m])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: The store has refused something that a rule of {{ $labels.job }} asked it to keep
+          runbook_url: docs/runbook.md#waybilleffectsrefused
+
+      - alert: WaybillRulesRefused
+        expr: max by (job) (waybill_rules_refused) == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.job }} has refused its changed rules, and would not restart with them"
+          runbook_url: docs/runbook.md#waybillrulesrefused
