@@ -12,6 +12,7 @@ mod kafka;
 mod mapping;
 mod providers;
 mod registry;
+pub mod rules;
 mod runtime;
 mod settings;
 mod shared;
@@ -21,6 +22,7 @@ mod web;
 pub use cli::main;
 pub use waybill_blackboard as blackboard;
 pub use waybill_consignment::facts;
+pub use waybill_memory as memory;
 pub use waybill_schemas as schemas;
 
 /// Boards are filled on one thread and their buffers freed on another, which this allocator does well.

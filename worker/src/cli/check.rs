@@ -44,7 +44,7 @@ impl Check {
         let connection = Connection::new(&self.connection, file)?;
         connection.check_properties()?;
         let registry = self.format.avro()?;
-        let plan = Engine::new(&self.engine, file, Codec::Json)?
+        let plan = Engine::for_checking(&self.engine, file, Codec::Json)?
             .plan
             .load_full();
         let mut out = super::results();
@@ -55,6 +55,7 @@ impl Check {
         let names: Vec<_> = plan
             .wiring
             .contributors()
+            .filter(|contributor| contributor.family.is_none())
             .map(|contributor| &*contributor.name)
             .collect();
         writeln!(
@@ -68,7 +69,21 @@ impl Check {
             names.len(),
             names.join(", ")
         )?;
+        if let Some(rules) = &plan.rules {
+            let (id, on_board, standing) = (
+                rules.files.id(),
+                rules.set.board_rules().len(),
+                rules.set.standing_rules().len(),
+            );
+            writeln!(
+                out,
+                "ok: rule set {id}, with {on_board} on the board and {standing} standing"
+            )?;
+        }
         out.flush()?;
+        if let Err(need) = plan.require_store() {
+            tracing::warn!("{need}");
+        }
         if self.connection.brokers.is_some() {
             Cluster::reach(&connection)?.prepare(&self.topics, None)?;
             let TopicOptions {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use clap::Args;
 
-use crate::engine::{Codec, Engine, enrich_in_order};
+use crate::engine::{Codec, Engine, EngineOptions, enrich_in_order};
 use crate::explain::Changes;
 use crate::files::{Input, outcome_line};
 use crate::settings::{ConfigFile, from_file};
@@ -16,7 +16,8 @@ use crate::settings::{ConfigFile, from_file};
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  waybill diff orders.jsonl --before waybill.toml --after next.toml")]
+  waybill diff orders.jsonl --before waybill.toml --after next.toml
+  waybill diff orders.jsonl --config waybill.toml --rules next.yaml")]
 pub struct Diff {
     /// Consignments, in any form that `enrich` reads [default: standard input]
     #[arg(value_name = "FILE|-")]
@@ -26,9 +27,13 @@ pub struct Diff {
     #[arg(long, value_name = "FILE")]
     before: Option<PathBuf>,
 
-    /// The configuration to try
-    #[arg(long, value_name = "FILE")]
-    after: PathBuf,
+    /// The configuration to try [default: the same]
+    #[arg(long, value_name = "FILE", required_unless_present = "rules")]
+    after: Option<PathBuf>,
+
+    /// Rules to try, in place of those in the configuration
+    #[arg(long, value_name = "PATH")]
+    rules: Option<PathBuf>,
 
     /// How many examples to show of each change
     #[arg(long, value_name = "N", default_value_t = 3)]
@@ -41,11 +46,9 @@ pub struct Diff {
 
 impl Diff {
     pub fn execute(self, file: &ConfigFile) -> Result<()> {
-        let before = self
-            .before
-            .as_deref()
-            .map_or_else(|| engine(file), engine_from)?;
-        let after = engine_from(&self.after)?;
+        let before = engine_from(self.before.as_deref(), file, None)?;
+        let after = self.after.as_ref().or(self.before.as_ref());
+        let after = engine_from(after.map(PathBuf::as_path), file, self.rules)?;
         let input = Input::open(self.file.as_ref())?.with_progress();
         let mut changes = Changes::new(self.examples);
         enrich_in_order(
@@ -72,10 +75,21 @@ impl Diff {
     }
 }
 
-fn engine_from(path: &Path) -> Result<Arc<Engine>> {
-    engine(&super::load_config(path)?).with_context(|| path.display().to_string())
+fn engine_from(
+    path: Option<&Path>,
+    given: &ConfigFile,
+    rules: Option<PathBuf>,
+) -> Result<Arc<Engine>> {
+    match path {
+        Some(path) => {
+            engine(&super::load_config(path)?, rules).with_context(|| path.display().to_string())
+        }
+        None => engine(given, rules),
+    }
 }
 
-fn engine(file: &ConfigFile) -> Result<Arc<Engine>> {
-    Engine::new(&from_file(file)?, file, Codec::Json)
+fn engine(file: &ConfigFile, rules: Option<PathBuf>) -> Result<Arc<Engine>> {
+    let mut options: EngineOptions = from_file(file)?;
+    options.rules = rules.or(options.rules);
+    Engine::new(&options, file, Codec::Json)
 }

@@ -6,12 +6,14 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use clap::{Args, Subcommand};
 use serde_json::json;
-use waybill_memory::{Error, Fields, Memory, NewFact, SharedFact, Subject, Update};
+use waybill_memory::{Error, Fields, Memory, NewFact, Shape, SharedFact, Subject, Update};
+use waybill_rules::{RuleFiles, RuleSet};
 use waybill_schemas::Text;
+use waybill_schemas::spelling::nearest;
 
 use super::lines::{self, print, print_all};
 use crate::settings::ConfigFile;
-use crate::shared::StoreOptions;
+use crate::shared::{StoreOptions, declare};
 
 /// Create a store, and read or change the shared facts in it
 #[derive(Args)]
@@ -22,6 +24,10 @@ use crate::shared::StoreOptions;
 pub struct MemoryCommand {
     #[command(subcommand)]
     action: Action,
+
+    /// A file of rules, or a folder of them. Facts are checked against the types that they declare
+    #[arg(long, global = true, env = "WAYBILL_RULES", value_name = "PATH")]
+    rules: Option<PathBuf>,
 
     #[command(flatten)]
     store: StoreOptions,
@@ -152,11 +158,41 @@ pub fn period(text: &str) -> Result<Duration> {
 
 impl MemoryCommand {
     pub fn execute(self, file: &ConfigFile) -> Result<()> {
+        let rules = self.rules.as_deref().map(RuleFiles::read).transpose()?;
+        let shapes = rules.as_ref().map(RuleSet::shapes_in).transpose()?;
         let memory = match self.action {
             Action::Init { .. } => self.store.init(file)?,
             _ => self.store.open(file)?,
         };
+        // A command that only reads must not change how a store's facts are keyed.
+        if let Action::Init { .. }
+        | Action::Add { .. }
+        | Action::Import { .. }
+        | Action::Update { .. }
+        | Action::Remove(_) = self.action
+        {
+            shapes
+                .iter()
+                .flatten()
+                .try_for_each(|shape| declare(&memory, shape))?;
+        }
+        if let (Some(shapes), Action::Add { kind, .. } | Action::Import { kind, .. }) =
+            (&shapes, &self.action)
+        {
+            refuse_misspelt(kind, shapes, &memory)?;
+        }
         self.action.apply(&memory)
+    }
+}
+
+/// A block under a misspelt type would block nothing.
+fn refuse_misspelt(kind: &str, shapes: &[Shape], memory: &Memory) -> Result<()> {
+    let near = nearest(kind, shapes.iter().map(|shape| &*shape.name));
+    match near.filter(|near| strsim::osa_distance(kind, near) <= 2) {
+        Some(near) if !memory.info()?.shapes.contains_key(kind) => {
+            bail!("the rules declare no type {kind:?}; did you mean `{near}`?")
+        }
+        _ => Ok(()),
     }
 }
 

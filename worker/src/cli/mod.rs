@@ -10,6 +10,7 @@ mod generate;
 mod lines;
 mod memory;
 mod queue;
+mod rules;
 mod run;
 
 use std::io::{self, ErrorKind};
@@ -61,6 +62,7 @@ enum Command {
     Memory(memory::MemoryCommand),
     Queue(queue::Queue),
     Audit(audit::Audit),
+    Rules(rules::Rules),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  waybill completions bash > ~/.local/share/bash-completion/completions/waybill"
@@ -83,6 +85,7 @@ impl Command {
             Self::Memory(command) => command.execute(file)?,
             Self::Queue(command) => command.execute(file)?,
             Self::Audit(command) => command.execute(file)?,
+            Self::Rules(command) => command.execute(file)?,
             Self::Completions { shell } => {
                 clap_complete::generate(shell, &mut Cli::command(), "waybill", &mut io::stdout())
             }

@@ -77,6 +77,7 @@ impl Run {
         if let Some(shared) = &engine.shared {
             shared.serve_worker(&engine.plan.load().needs)?;
         }
+        crate::rules::keep_up_to_date(&engine)?;
         if let Some(address) = &self.listen {
             telemetry::serve(address, self.stuck_after)?;
         }
@@ -108,14 +109,14 @@ impl Run {
 }
 
 /// Turns SIGTERM and SIGINT into a drain, with a deadline.
-struct Signals {
-    shutdown: Shutdown,
+pub(super) struct Signals {
+    pub shutdown: Shutdown,
     /// Until this is set there is nothing to drain.
-    has_work: Arc<AtomicBool>,
+    pub has_work: Arc<AtomicBool>,
 }
 
 impl Signals {
-    fn catch() -> Result<Self> {
+    pub fn catch() -> Result<Self> {
         let _context = runtime::get().enter();
         let (mut terminate, mut interrupt) = (
             signal(SignalKind::terminate())?,

@@ -39,6 +39,17 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(options: &EngineOptions, file: &ConfigFile, codec: Codec) -> Result<Arc<Self>> {
+        let engine = Self::for_checking(options, file, codec)?;
+        engine.plan.load().require_store()?;
+        Ok(engine)
+    }
+
+    /// Rules can be checked where their store is not to be had.
+    pub fn for_checking(
+        options: &EngineOptions,
+        file: &ConfigFile,
+        codec: Codec,
+    ) -> Result<Arc<Self>> {
         let plan = ArcSwap::from_pointee(Plan::new(options, file)?);
         let follow = || SharedFacts::start(options.store.open(file)?, &plan.load().needs);
         let shared = options.store.is_set().then(follow).transpose()?;

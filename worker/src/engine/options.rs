@@ -37,6 +37,10 @@ pub struct EngineOptions {
     #[arg(long, env = "WAYBILL_MAPPING", value_name = "FILE|easypost|shippo")]
     pub mapping: Option<PathBuf>,
 
+    /// A file of rules, or a folder of them. A running worker picks up changes
+    #[arg(long, env = "WAYBILL_RULES", value_name = "PATH")]
+    pub rules: Option<PathBuf>,
+
     /// The folder of imported reference data
     #[arg(long, env = "WAYBILL_DATA_DIR", value_name = "DIR")]
     pub data_dir: Option<PathBuf>,

@@ -11,6 +11,7 @@ use waybill_blackboard::{
 };
 use waybill_consignment::facts;
 use waybill_replica::{Needs, Shared};
+use waybill_rules::{RuleFiles, RuleSet};
 use waybill_schemas::spelling::did_you_mean;
 use waybill_schemas::{Text, Versions};
 
@@ -32,6 +33,21 @@ pub struct Plan {
     pub verdict: Option<Slot<facts::ReviewerVerdict>>,
     /// In order, the facts that have no field of their own in the event, and so go under `facts`.
     pub extra_facts: Vec<FactId>,
+    pub rules: Option<Rules>,
+    base: Arc<Base>,
+}
+
+pub struct Rules {
+    pub files: RuleFiles,
+    pub set: RuleSet,
+}
+
+/// What stays when the rules change.
+#[derive(Clone)]
+struct Base {
+    board: WiringBuilder,
+    needs: Needs,
+    versions: Versions,
 }
 
 macro_rules! slots {
@@ -86,7 +102,6 @@ impl Plan {
             true => Wiring::builder().given::<Shared>(),
             false => Wiring::builder(),
         };
-        let wiring = Slots::declare(given).with_all(contributors).build()?;
         let data: Vec<_> = setup
             .data_versions
             .iter()
@@ -94,14 +109,56 @@ impl Plan {
             .collect();
         let versions = Versions {
             worker: Text::const_new(env!("CARGO_PKG_VERSION")),
-            configuration: digest(options, file, &setup, &wiring)?,
+            configuration: digest(options, file, &setup, &contributors)?,
             data: data.join(" ").into(),
             rules: None,
         };
-        Ok(Self::of(wiring, versions, needs))
+        let base = Base {
+            board: Slots::declare(given).with_all(contributors),
+            needs,
+            versions,
+        };
+        let files = options.rules.as_deref().map(RuleFiles::read).transpose()?;
+        Self::of(base.into(), files, &Providers::default())
     }
 
-    fn of(wiring: Arc<Wiring>, versions: Versions, needs: Needs) -> Self {
+    /// The same contributors, with their data and their providers' caches, beside other rules.
+    pub fn with_rules(&self, files: RuleFiles) -> Result<Self> {
+        Self::of(self.base.clone(), Some(files), &self.providers)
+    }
+
+    pub fn check_rules(&self, files: &RuleFiles) -> Result<RuleSet> {
+        Ok(RuleSet::check(files, &self.base.board)?)
+    }
+
+    /// With no store, a blocklist would read as empty.
+    pub fn require_store(&self) -> Result<()> {
+        let reader = self
+            .rules
+            .as_ref()
+            .and_then(|rules| rules.set.first_to_read_store());
+        match reader.filter(|_| !self.needs.has_store) {
+            Some(rule) => bail!(
+                "the rule {rule} reads shared facts, so it needs --store sqlite:PATH or --store redis://HOST:PORT"
+            ),
+            None => Ok(()),
+        }
+    }
+
+    fn of(base: Arc<Base>, files: Option<RuleFiles>, providers: &Providers) -> Result<Self> {
+        let Base {
+            mut board,
+            mut needs,
+            mut versions,
+        } = Base::clone(&base);
+        let mut rules = None;
+        if let Some(files) = files {
+            let set = RuleSet::check(&files, &board)?;
+            board = set.wire(board, &mut needs)?;
+            versions.rules = Some(files.id());
+            rules = Some(Rules { files, set });
+        }
+        let wiring = board.build()?;
         let slots = Slots::find(&wiring);
         let written: BTreeSet<_> = wiring
             .contributors()
@@ -111,16 +168,18 @@ impl Plan {
         let extra = wiring
             .facts()
             .filter(|(id, spec)| written.contains(&*spec.name) && !slots.holds(*id));
-        Self {
+        Ok(Self {
             extra_facts: extra.map(|(id, _)| id).collect(),
-            providers: Providers::new(&wiring),
+            providers: providers.rewired(&wiring),
             slots,
             needs,
             shared: wiring.slot(),
             verdict: wiring.slot(),
             versions,
             wiring,
-        }
+            rules,
+            base,
+        })
     }
 }
 
@@ -198,7 +257,7 @@ fn digest(
     options: &EngineOptions,
     file: &ConfigFile,
     setup: &Setup,
-    wiring: &Wiring,
+    contributors: &[Arc<dyn Untyped>],
 ) -> Result<Text> {
     let mut hasher = DefaultHasher::new();
     // A provider's headers hold secrets, and the digest is published.
@@ -207,9 +266,9 @@ fn digest(
         table.remove("headers");
     }
     (options.max_passes, options.on_unsettled as u8, tables).hash(&mut hasher);
-    wiring
-        .contributors()
-        .for_each(|contributor| contributor.name.hash(&mut hasher));
+    contributors
+        .iter()
+        .for_each(|contributor| contributor.declare().name.hash(&mut hasher));
     options
         .mapping
         .as_deref()

@@ -21,6 +21,7 @@ pub use http::AskOverHttp;
 use crate::engine::Wait;
 
 /// The providers of one wiring, by the index of their contributor.
+#[derive(Default)]
 pub struct Providers(Vec<Option<Arc<Caller>>>);
 
 /// What a provider replied to one question. It names the provider, since reloading rules moves indexes.
@@ -32,9 +33,20 @@ pub struct Replied {
 }
 
 impl Providers {
-    pub fn new(wiring: &Wiring) -> Self {
+    /// The providers of `wiring`. Those that are here already keep their caches, breakers and rates.
+    pub fn rewired(&self, wiring: &Wiring) -> Self {
         let caller = |(index, contributor): (_, &Declaration)| {
-            Some(Caller::new(&contributor.name, wiring.provider(index)?))
+            let provider = wiring.provider(index)?;
+            let known = self
+                .0
+                .iter()
+                .flatten()
+                .find(|known| known.name() == contributor.name);
+            Some(
+                known
+                    .cloned()
+                    .unwrap_or_else(|| Caller::new(&contributor.name, provider)),
+            )
         };
         Self(wiring.contributors().enumerate().map(caller).collect())
     }

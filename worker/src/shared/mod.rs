@@ -4,4 +4,4 @@ mod options;
 mod replica;
 
 pub use options::StoreOptions;
-pub use replica::SharedFacts;
+pub use replica::{SharedFacts, declare};

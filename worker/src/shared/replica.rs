@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use metrics::{describe_gauge, gauge};
 use tokio::sync::watch;
-use waybill_memory::{Follower, Memory};
+use waybill_memory::{Follower, Memory, Shape};
 use waybill_replica::{Needs, Pinned};
 
 use crate::engine::Wait;
@@ -63,14 +63,7 @@ impl SharedFacts {
             .values()
             .filter(|_| self.is_worker.load(Relaxed))
         {
-            let misfits = self.memory.declare(shape)?;
-            if misfits > 0 {
-                tracing::warn!(
-                    misfits,
-                    r#type = shape.name,
-                    "some stored facts do not fit their type, or share a key"
-                );
-            }
+            declare(&self.memory, shape)?;
         }
         self.follower.want(needs);
         Ok(())
@@ -128,6 +121,18 @@ impl SharedFacts {
             }));
         pinned.err().map(|stale| stale.to_string())
     }
+}
+
+pub fn declare(memory: &Memory, shape: &Shape) -> waybill_memory::Result<()> {
+    let misfits = memory.declare(shape)?;
+    if misfits > 0 {
+        tracing::warn!(
+            misfits,
+            r#type = shape.name,
+            "some stored facts do not fit their type, or share a key"
+        );
+    }
+    Ok(())
 }
 
 fn keep_watch(shared: &Weak<SharedFacts>) {
