@@ -19,7 +19,16 @@ from confluent_kafka.schema_registry import (
 from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 
-DECIMALS = {"value", "length", "width", "height", "quantity", "unit_value", "total_value", "account_age_days"}
+DECIMALS = {
+    "value",
+    "length",
+    "width",
+    "height",
+    "quantity",
+    "unit_value",
+    "total_value",
+    "account_age_days",
+}
 
 
 def typed(record):
@@ -58,7 +67,10 @@ def serialise(request):
         for line in request["records"]:
             context = SerializationContext(request["topic"], MessageField.VALUE, {})
             value = serialiser(json.loads(line, object_hook=typed), context)
-            yield {"value": list(value), "headers": {name: list(data) for name, data in context.headers.items()}}
+            yield {
+                "value": list(value),
+                "headers": {name: list(data) for name, data in context.headers.items()},
+            }
 
 
 def deserialise(request):
@@ -71,7 +83,9 @@ def deserialise(request):
 def write_file(request):
     records = [json.loads(line, object_hook=typed) for line in request["records"]]
     with open(request["path"], "wb") as file:
-        fastavro.writer(file, json.loads(request["schema"]), records, codec="deflate", sync_interval=4000)
+        fastavro.writer(
+            file, json.loads(request["schema"]), records, codec="deflate", sync_interval=4000
+        )
 
 
 ACTIONS = {

@@ -17,7 +17,12 @@ import urllib.request
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-PORT, REGISTRY, FOLDER, LOGIN = int(sys.argv[1]), sys.argv[2], pathlib.Path(sys.argv[3]), sys.argv[4:]
+PORT, REGISTRY, FOLDER, LOGIN = (
+    int(sys.argv[1]),
+    sys.argv[2],
+    pathlib.Path(sys.argv[3]),
+    sys.argv[4:],
+)
 PREFIX = "/registry"
 GUIDS = "/schemas/guids/"
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -29,7 +34,11 @@ class Proxy(BaseHTTPRequestHandler):
         fault, _, ending = (FOLDER / "fault").read_text().partition(" ")
         if fault and self.path.endswith(ending):
             self.fail(fault)
-        elif LOGIN and self.headers["Authorization"] != "Basic " + base64.b64encode(LOGIN[0].encode()).decode():
+        elif (
+            LOGIN
+            and self.headers["Authorization"]
+            != "Basic " + base64.b64encode(LOGIN[0].encode()).decode()
+        ):
             self.fail("401")
         elif not self.path.startswith(PREFIX):
             self.fail("404")
@@ -46,13 +55,17 @@ class Proxy(BaseHTTPRequestHandler):
         elif fault == "forgetful":
             self.answer(404, b'{"error_code": 40403, "message": "Schema not found"}')
         elif fault != "close":
-            self.answer(int(fault), json.dumps({"error_code": int(fault), "message": "no"}).encode())
+            self.answer(
+                int(fault), json.dumps({"error_code": int(fault), "message": "no"}).encode()
+            )
 
     def forward(self, path, body):
         if path.startswith(GUIDS):
             path = f"/schemas/ids/{uuid.UUID(path.removeprefix(GUIDS).partition('?')[0]).int}"
         headers = {"Content-Type": "application/vnd.schemaregistry.v1+json"}
-        request = urllib.request.Request(REGISTRY + path, body or None, headers, method=self.command)
+        request = urllib.request.Request(
+            REGISTRY + path, body or None, headers, method=self.command
+        )
         try:
             with DIRECT.open(request) as response:
                 answer = json.load(response)
@@ -76,5 +89,7 @@ if __name__ == "__main__":
         tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=FOLDER / "ca.crt")
         tls.load_cert_chain(FOLDER / "server.pem")
         tls.verify_mode = ssl.CERT_REQUIRED
-        server.socket = tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
+        server.socket = tls.wrap_socket(
+            server.socket, server_side=True, do_handshake_on_connect=False
+        )
     server.serve_forever()
