@@ -303,7 +303,8 @@ fn wrong_settings_are_named_at_start_up() {
             nominatim(&provider.url(), "").replace("nominatim", "nominatin"),
             "did you mean `nominatim`",
         ),
-        (credit(&provider, ""), "writes"),
+        (credit(&provider, ""), "writes: name the fact"),
+        (credit(&provider, "writes = 'Location'"), "lower case"),
         (credit(&provider, "writes = 'risk.score'"), "a whole fact"),
         (
             credit(&provider, "writes = 'credit'\noptional_reads = ['adress']"),

@@ -83,7 +83,15 @@ impl AskOverHttp {
             settings.confidence <= 100,
             "confidence: must be from 0 to 100"
         );
+        ensure!(
+            !settings.writes.is_empty(),
+            "writes: name the fact that the answer is claimed as"
+        );
         let writes = Selector::parse(&settings.writes).context("writes")?;
+        ensure!(
+            writes.fact == writes.fact.to_lowercase(),
+            "writes: the names of facts are in lower case"
+        );
         let written = spec_of(&writes)
             .cloned()
             .unwrap_or_else(|| FactSpec::dynamic(&writes.fact));
