@@ -70,6 +70,8 @@ pub mod header {
     pub const OFFSET: &str = "waybill.offset";
     pub const TIMESTAMP: &str = "waybill.timestamp";
     pub const ATTEMPTS: &str = "waybill.attempts";
+    /// The consumer group that wrote a dead letter, since groups can share the topic.
+    pub const GROUP: &str = "waybill.group";
     pub const BOARD: &str = "waybill.board";
     /// `2/3` on the second of three records that hold one dead letter.
     pub const PART: &str = "waybill.part";

@@ -3,7 +3,17 @@
 mod auditor;
 mod avro;
 mod cases;
+mod contributor_faults;
+mod crashes;
+mod dead_letters;
+mod groups;
 mod mapping;
+mod memory_budget;
+mod odd_records;
 mod provider_settings;
 mod providers;
+mod redrive;
 mod registry;
+mod security;
+mod shutdown;
+mod worker;

@@ -16,6 +16,7 @@
 mod audit;
 mod binary;
 mod cache;
+mod crew;
 mod http;
 mod kafka;
 mod pipeline;
@@ -31,8 +32,9 @@ mod worker;
 pub use audit::Audit;
 pub use binary::{binary, example, waybill};
 pub use cache::cached;
+pub use crew::{Crew, seed};
 pub use http::{Metrics, get};
-pub use kafka::{Cluster, Kafka, Listener, PASSWORD, USER, make_certificates};
+pub use kafka::{Cluster, Kafka, Listener, PASSWORD, Sabotage, Saboteur, USER, make_certificates};
 pub use pipeline::{Pipeline, consignment};
 pub use port::Port;
 pub use process::{Process, Scratch, run};

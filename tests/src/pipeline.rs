@@ -3,6 +3,9 @@
 use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::{Offset, TopicPartitionList};
@@ -67,6 +70,23 @@ impl<'k> Pipeline<'k> {
         self.send(self.traffic().take(count));
     }
 
+    /// Runs `scenario` while about `per_second` records of [`Self::traffic`] keep arriving.
+    pub fn under_load<T>(&self, per_second: usize, scenario: impl FnOnce() -> T) -> T {
+        const TICKS: usize = 10;
+        let (running, ended) = mpsc::channel::<()>();
+        thread::scope(|scope| {
+            scope.spawn(move || {
+                let (sender, tick) = (self.sender(), Duration::from_secs(1) / TICKS as u32);
+                while ended.recv_timeout(tick) == Err(mpsc::RecvTimeoutError::Timeout) {
+                    sender.send(self.traffic().take(per_second / TICKS));
+                }
+            });
+            // Moved in here so that it is dropped by a panic too.
+            let _running = running;
+            scenario()
+        })
+    }
+
     /// Consignments over 997 keys. One in a hundred is poison: undecodable and invalid by turns.
     pub fn traffic(&self) -> impl Iterator<Item = Record> {
         std::iter::repeat_with(|| {
@@ -78,6 +98,23 @@ impl<'k> Pipeline<'k> {
             };
             Record::new(format!("key-{}", number % 997), value)
         })
+    }
+
+    /// Sends these, runs a worker until the group has drained, and returns its log.
+    #[track_caller]
+    pub fn work_through(
+        &self,
+        launch: &Launch,
+        records: impl IntoIterator<Item = Record>,
+    ) -> String {
+        self.send(records);
+        let mut worker = launch.start();
+        wait_while_advancing("the worker to drain", || {
+            worker.assert_running();
+            self.lag()
+        });
+        assert!(worker.terminate().success());
+        worker.log()
     }
 
     /// `waybill run` on these topics.
@@ -118,6 +155,18 @@ impl<'k> Pipeline<'k> {
         wait_while_advancing("the group to drain", || self.lag());
     }
 
+    /// Under load, waits until a record that arrives from now on has been committed on every
+    /// partition, and no open transaction hides its result from a `read_committed` reader.
+    #[track_caller]
+    pub fn wait_until_flowing(&self) {
+        let ends = offsets(&self.observer, &self.input, Offset::End);
+        wait_while_advancing("every partition to flow", || {
+            let positions = self.positions(&self.input).into_iter().zip(&ends);
+            positions.map(|((at, _), end)| (end + 1 - at).max(0)).sum()
+        });
+        self.kafka.wait_until_stable(&self.output);
+    }
+
     /// Waits until the group has committed `count` more input records, or all that there are.
     #[track_caller]
     pub fn wait_for_progress(&self, count: i64) {
@@ -128,6 +177,17 @@ impl<'k> Pipeline<'k> {
             let (at, end) = positions.iter().fold((0, 0), sum);
             goal.min(end) - at
         });
+    }
+
+    /// The coordinator's word for the group: `Stable`, `PreparingRebalance`, …
+    pub fn state(&self) -> String {
+        wait_for("the group's state", || {
+            let found = self
+                .observer
+                .fetch_group_list(Some(&self.group), ANSWER)
+                .ok()?;
+            found.groups().first().map(|group| group.state().to_owned())
+        })
     }
 
     pub fn events(&self) -> Vec<Record> {
@@ -143,7 +203,7 @@ impl<'k> Pipeline<'k> {
     }
 
     /// Each partition's committed offset and end.
-    fn positions(&self, topic: &str) -> Vec<(i64, i64)> {
+    pub fn positions(&self, topic: &str) -> Vec<(i64, i64)> {
         let ends = offsets(&self.observer, topic, Offset::End);
         let committed = wait_for("the group's offsets", || {
             let mut partitions = TopicPartitionList::new();

@@ -19,8 +19,17 @@ pub fn run(command: &mut Command) -> String {
     };
     let (stdout, stderr) = (text(&output.stdout), text(&output.stderr));
     let status = output.status;
-    assert!(status.success(), "{command:?}: {status}\n{stdout}{stderr}");
+    assert!(
+        status.success(),
+        "{command:?}: {status}\n{}\n{stderr}",
+        last_lines(&stdout, 5)
+    );
     stdout
+}
+
+fn last_lines(text: &str, count: usize) -> String {
+    let lines: Vec<_> = text.lines().collect();
+    lines[lines.len().saturating_sub(count)..].join("\n")
 }
 
 fn text(bytes: &[u8]) -> String {
@@ -173,9 +182,7 @@ impl Drop for Process {
     fn drop(&mut self) {
         self.kill();
         if std::thread::panicking() {
-            let log = self.log();
-            let lines: Vec<_> = log.lines().collect();
-            let last = lines[lines.len().saturating_sub(40)..].join("\n");
+            let last = last_lines(&self.log(), 40);
             eprintln!("---- the end of the log of {} ----\n{last}", self.name);
         }
     }

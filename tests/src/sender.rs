@@ -8,7 +8,7 @@ use rdkafka::ClientContext;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::producer::{BaseRecord, DeliveryResult, Producer, ProducerContext, ThreadedProducer};
 
-use crate::{Kafka, PATIENCE, Record};
+use crate::{Kafka, PATIENCE, Record, wait_until};
 
 /// Input headers carry through to events and dead letters in any format, so this one names an input.
 pub(crate) const SERIAL: &str = "test.serial";
@@ -64,7 +64,8 @@ impl Sender {
             let serial = NEXT_SERIAL.fetch_add(1, Ordering::Relaxed);
             self.enqueue(&record.with_header(SERIAL, serial.to_string()));
         }
-        self.producer.flush(PATIENCE).unwrap();
+        // A longer flush would wait in steps of 100 ms.
+        wait_until("deliveries", || self.producer.flush(Duration::ZERO).is_ok());
         let failure = self.producer.context().0.lock().unwrap().pop();
         assert_eq!(failure, None, "sending to {}", self.topic);
     }

@@ -4,6 +4,7 @@
 //! `examples/own_contributor.rs` is one.
 
 mod cli;
+mod dlq;
 mod engine;
 mod explain;
 mod files;

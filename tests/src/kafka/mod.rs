@@ -2,6 +2,7 @@
 
 mod broker;
 mod host;
+mod saboteur;
 mod security;
 mod topics;
 
@@ -13,6 +14,7 @@ use rdkafka::consumer::Consumer;
 
 use crate::{Port, Scratch, wait_until};
 use broker::Broker;
+pub use saboteur::{Sabotage, Saboteur};
 pub use security::{Listener, PASSWORD, USER, make_certificates};
 pub(crate) use topics::{ANSWER, offsets};
 

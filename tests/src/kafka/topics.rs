@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
+use rdkafka::admin::{
+    AdminClient, AdminOptions, AlterConfig, NewTopic, ResourceSpecifier, TopicReplication,
+};
 use rdkafka::client::DefaultClientContext;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::KafkaError;
@@ -52,12 +54,7 @@ impl Kafka {
 
     /// Streams every committed record, once the transactions that are open now have ended.
     pub fn scan(&self, topic: &str, mut visit: impl FnMut(Record)) {
-        let reader = self.reader();
-        let ends = self.ends(topic);
-        wait_until("open transactions to end", || {
-            let stable = offsets(&reader, topic, Offset::End);
-            stable.iter().zip(&ends).all(|(stable, end)| stable >= end)
-        });
+        let (ends, reader) = (self.wait_until_stable(topic), self.reader());
         let all = partitions(topic, ends.len(), Offset::Beginning);
         reader.assign(&all).unwrap();
         let (mut finished, mut heard) = (HashSet::new(), Instant::now());
@@ -71,6 +68,49 @@ impl Kafka {
                 other => assert!(heard.elapsed() < PATIENCE, "reading {topic}: {other:?}"),
             }
         }
+    }
+
+    /// Waits for the transactions that are open now to end. Returns where each partition ended at first.
+    pub(crate) fn wait_until_stable(&self, topic: &str) -> Vec<i64> {
+        let (reader, ends) = (self.reader(), self.ends(topic));
+        wait_until("open transactions to end", || {
+            let stable = offsets(&reader, topic, Offset::End);
+            stable.iter().zip(&ends).all(|(stable, end)| stable >= end)
+        });
+        ends
+    }
+
+    /// Replaces the topic's settings.
+    pub fn alter_topic(&self, name: &str, settings: &[(&str, &str)]) {
+        let mut change = AlterConfig::new(ResourceSpecifier::Topic(name));
+        change.entries.extend(settings.iter().copied());
+        let altered = block_on(self.admin().alter_configs([&change], &AdminOptions::new()));
+        altered.unwrap().remove(0).unwrap();
+        wait_until("the new settings", || {
+            let is_set = |(key, value): &(&str, &str)| self.topic_setting(name, key) == *value;
+            settings.iter().all(is_set)
+        });
+    }
+
+    pub fn topic_setting(&self, name: &str, key: &str) -> String {
+        let (admin, topic) = (self.admin(), ResourceSpecifier::Topic(name));
+        let described = block_on(admin.describe_configs([&topic], &AdminOptions::new()));
+        let settings = described.unwrap().remove(0).unwrap();
+        settings
+            .get(key)
+            .and_then(|found| found.value.clone())
+            .expect(key)
+    }
+
+    /// Removes every record, as retention would.
+    pub fn expire(&self, topic: &str) {
+        let all = partitions(topic, self.ends(topic).len(), Offset::End);
+        block_on(self.admin().delete_records(&all, &AdminOptions::new())).unwrap();
+    }
+
+    pub fn delete_topic(&self, name: &str) {
+        let deleted = block_on(self.admin().delete_topics(&[name], &AdminOptions::new()));
+        deleted.unwrap().remove(0).unwrap();
     }
 
     /// A `read_committed` consumer with nothing assigned, which reports the ends of partitions.

@@ -4,6 +4,7 @@ mod audit;
 mod check;
 mod demo;
 mod diff;
+mod dlq;
 mod enrich;
 mod explain;
 mod generate;
@@ -57,6 +58,7 @@ enum Command {
     Enrich(enrich::Enrich),
     Generate(generate::Generate),
     Explain(explain::Explain),
+    Dlq(dlq::Dlq),
     Check(check::Check),
     Diff(diff::Diff),
     Memory(memory::MemoryCommand),
@@ -76,6 +78,7 @@ impl Command {
     fn execute(self, file: &ConfigFile) -> Result<ExitCode> {
         match self {
             Self::Enrich(command) => return command.execute(file),
+            Self::Dlq(command) => return command.execute(file),
             Self::Demo(command) => command.execute()?,
             Self::Run(command) => command.execute(file)?,
             Self::Generate(command) => command.execute(file)?,

@@ -65,6 +65,8 @@ const PRODUCER: &[(&str, &str)] = &[
     ("retry.backoff.ms", "10"),
 ];
 
+const LARGEST_BATCH_BYTES: usize = 512 << 10;
+
 /// How to reach the cluster.
 #[derive(Clone)]
 pub struct Connection {
@@ -94,6 +96,17 @@ impl Connection {
         if let Some(locked) = LOCKED.iter().find(|key| properties.contains_key(**key)) {
             bail!(
                 "the Kafka property {locked} cannot be set: Waybill's guarantee rests on it (see --group, --instance and --guarantee)"
+            );
+        }
+        // librdkafka would ignore them, and send every record in the clear.
+        let is_security = |key: &&String| key.starts_with("ssl.") || key.starts_with("sasl.");
+        if let Some(unused) = properties
+            .keys()
+            .find(is_security)
+            .filter(|_| !properties.contains_key("security.protocol"))
+        {
+            bail!(
+                "the Kafka property {unused} does nothing without security.protocol; set that to SSL or SASL_SSL"
             );
         }
         let brokers = options
@@ -181,6 +194,27 @@ impl Connection {
     }
 }
 
+/// Keeps a producer's batches under a topic's `max.message.bytes`, which is a limit on a whole batch.
+pub fn fit_batches(config: &mut ClientConfig, record_bytes: usize) {
+    let wanted = config
+        .get("batch.size")
+        .and_then(|bytes| bytes.parse().ok());
+    let bytes = wanted
+        .unwrap_or(LARGEST_BATCH_BYTES)
+        .min(record_bytes * 9 / 10);
+    config.set("batch.size", bytes.to_string());
+}
+
+/// librdkafka reports a batch that it cannot read, then skips it and goes on.
+pub fn is_corruption(error: &KafkaError) -> bool {
+    use RDKafkaErrorCode::{BadCompression, BadMessage, InvalidMessage, NotImplemented};
+
+    matches!(
+        error.rdkafka_error_code(),
+        Some(BadMessage | BadCompression | InvalidMessage | NotImplemented)
+    )
+}
+
 /// Creates a client, with an error that holds no property's value.
 pub fn create<C: ClientContext, T: FromClientConfigAndContext<C>>(
     config: &ClientConfig,
@@ -247,11 +281,13 @@ impl ProducerContext for Quiet {
     type DeliveryOpaque = ();
 
     fn delivery(&self, result: &DeliveryResult<'_>, (): ()) {
-        if let Err((error, _)) = result {
-            self.undelivered
-                .lock()
-                .unwrap()
-                .get_or_insert(error.rdkafka_error_code().unwrap_or(RDKafkaErrorCode::Fail));
+        use RDKafkaErrorCode::{Fail, PurgeInflight, PurgeQueue};
+
+        let Err((error, _)) = result else { return };
+        let mut kept = self.undelivered.lock().unwrap();
+        // One refusal purges all that is queued, and those reports can come ahead of its own.
+        if matches!(*kept, None | Some(PurgeQueue | PurgeInflight)) {
+            *kept = Some(error.rdkafka_error_code().unwrap_or(Fail));
         }
     }
 }

@@ -24,6 +24,8 @@ pub struct Limits {
     pub event_bytes: usize,
     pub dead_letter_bytes: usize,
     pub dead_letter_partitions: i32,
+    /// A compacted output refuses a record that has no key.
+    pub event_needs_key: bool,
 }
 
 impl Default for Limits {
@@ -32,11 +34,21 @@ impl Default for Limits {
             event_bytes: USUAL_RECORD_BYTES,
             dead_letter_bytes: USUAL_RECORD_BYTES,
             dead_letter_partitions: 1,
+            event_needs_key: false,
         }
     }
 }
 
 impl Limits {
+    pub(super) fn rechecked(self, cluster: &Cluster, topics: &TopicOptions) -> Self {
+        // Where we may not ask, compaction is by far the likeliest cause.
+        let policy = cluster.setting(&topics.output, "cleanup.policy");
+        Self {
+            event_needs_key: policy.is_none() || cluster.is_compacted(&topics.output),
+            ..self
+        }
+    }
+
     /// The limits after a refusal: the topics' own if they have fallen, and otherwise half.
     pub(super) fn lowered(self, cluster: &Cluster, topics: &TopicOptions) -> Self {
         let event_bytes = cluster.record_bytes(&topics.output).min(self.event_bytes);
@@ -90,41 +102,21 @@ impl Cluster {
             );
         }
         if let Some(partitions) = create {
-            self.create(&topics.input, partitions, None)?;
-            let (partitions, roomy) = (
-                self.topics[&topics.input],
-                Some(self.record_bytes(&topics.input) + HEADROOM),
-            );
-            self.create(&topics.output, partitions, roomy)?;
-            self.create(&topics.dead_letter, 1, roomy)?;
-            self.create(&retry, 1, roomy)?;
+            self.create(&topics.input, partitions, &[("cleanup.policy", "delete")])?;
+            self.create_roomier(&topics.output, self.topics[&topics.input], &topics.input)?;
+            self.create_roomier(&topics.dead_letter, 1, &topics.input)?;
+            self.create_roomier(&retry, 1, &topics.input)?;
         }
         names[..3]
             .iter()
             .try_for_each(|name| self.require(name).map(drop))?;
-        if !self.topics.contains_key(&retry) {
-            tracing::info!(
-                topic = retry,
-                "there is no retry topic yet; create it before sending dead letters back"
-            );
-        }
-        for name in names[2..]
-            .iter()
-            .filter(|name| self.topics.contains_key(**name))
-        {
-            if self
-                .setting(name, "cleanup.policy")
-                .is_some_and(|policy| policy.contains("compact"))
-            {
-                bail!(
-                    "the topic {name:?} is compacted, which would drop records that share a key; set cleanup.policy=delete"
-                );
-            }
-        }
+        self.refuse_compacted(&topics.dead_letter)?;
+        self.refuse_compacted(&retry)?;
         Ok(Limits {
             event_bytes: self.record_bytes(&topics.output),
             dead_letter_bytes: self.record_bytes(&topics.dead_letter),
             dead_letter_partitions: self.topics[&topics.dead_letter].max(1),
+            event_needs_key: self.is_compacted(&topics.output),
         })
     }
 
@@ -137,24 +129,45 @@ impl Cluster {
         })
     }
 
-    /// Creates the topic if it is missing, with the cluster's default replication.
-    pub fn create(
-        &mut self,
-        name: &str,
-        partitions: i32,
-        record_bytes: Option<usize>,
-    ) -> Result<()> {
+    fn is_compacted(&self, name: &str) -> bool {
+        let policy = self
+            .topics
+            .get(name)
+            .and_then(|_| self.setting(name, "cleanup.policy"));
+        policy.is_some_and(|policy| policy.contains("compact"))
+    }
+
+    pub fn refuse_compacted(&self, name: &str) -> Result<()> {
+        if self.is_compacted(name) {
+            bail!(
+                "the topic {name:?} is compacted, which would drop records that share a key; set cleanup.policy=delete"
+            );
+        }
+        Ok(())
+    }
+
+    /// Creates the topic if it is missing, with room for any record of `than` and what we add to it.
+    pub fn create_roomier(&mut self, name: &str, partitions: i32, than: &str) -> Result<()> {
         if self.topics.contains_key(name) {
             return Ok(());
         }
-        let record_bytes = record_bytes.map(|bytes| bytes.to_string());
-        let mut topic = NewTopic::new(name, partitions, TopicReplication::Fixed(-1))
-            .set("cleanup.policy", "delete");
-        topic.config.extend(
-            record_bytes
-                .as_deref()
-                .map(|bytes| ("max.message.bytes", bytes)),
-        );
+        let bytes = (self.record_bytes(than) + HEADROOM)
+            .min(i32::MAX as usize)
+            .to_string();
+        self.create(
+            name,
+            partitions,
+            &[("cleanup.policy", "delete"), ("max.message.bytes", &bytes)],
+        )
+    }
+
+    /// Creates the topic if it is missing, with the cluster's default replication.
+    pub fn create(&mut self, name: &str, partitions: i32, settings: &[(&str, &str)]) -> Result<()> {
+        if self.topics.contains_key(name) {
+            return Ok(());
+        }
+        let mut topic = NewTopic::new(name, partitions, TopicReplication::Fixed(-1));
+        topic.config.extend(settings);
         let results =
             runtime::get().block_on(self.admin.create_topics([&topic], &self.admin_options()));
         match results
@@ -181,7 +194,8 @@ impl Cluster {
             .unwrap_or(USUAL_RECORD_BYTES)
     }
 
-    fn setting(&self, topic: &str, name: &str) -> Option<String> {
+    /// None where we may not ask.
+    pub fn setting(&self, topic: &str, name: &str) -> Option<String> {
         let topic = ResourceSpecifier::Topic(topic);
         let described = self.admin.describe_configs([&topic], &self.admin_options());
         runtime::get()

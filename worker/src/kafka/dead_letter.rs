@@ -38,6 +38,7 @@ pub fn size<'a>(
 /// Calls `send` with the key, value and headers of each record of the dead letter.
 pub fn lay_out<E>(
     original: Original<'_>,
+    group: &str,
     provenance: &Provenance,
     rejection: &Rejection,
     board: Option<&Value>,
@@ -50,6 +51,7 @@ pub fn lay_out<E>(
     let ours = [
         (header::REASON, rejection.reason.to_string()),
         (header::MESSAGE, message.into()),
+        (header::GROUP, group.into()),
         (header::TOPIC, provenance.source.topic.to_string()),
         (header::PARTITION, provenance.source.partition.to_string()),
         (header::OFFSET, provenance.source.offset.to_string()),
@@ -158,4 +160,25 @@ fn pack(original: &Original<'_>) -> Vec<u8> {
         packed.extend(field.unwrap_or_default());
     }
     packed
+}
+
+/// Undoes [`pack`].
+pub fn unpack(mut packed: &[u8]) -> Option<Original<'_>> {
+    let mut fields = Vec::new();
+    while !packed.is_empty() {
+        let length = i32::from_be_bytes(packed.split_off(..4)?.try_into().ok()?);
+        fields.push(match usize::try_from(length) {
+            Ok(length) => Some(packed.split_off(..length)?),
+            Err(_) => None,
+        });
+    }
+    let ([[key, value], headers @ ..], []) = fields.as_chunks() else {
+        return None;
+    };
+    let headers = headers.iter().map(|[name, value]| Some(((*name)?, *value)));
+    Some(Original {
+        key: *key,
+        value: (*value)?,
+        headers: headers.collect::<Option<_>>()?,
+    })
 }

@@ -25,9 +25,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
-pub use client::{Connection, Quiet, create};
+pub use client::{Connection, Quiet, create, fit_batches, is_corruption};
 pub use cluster::{Cluster, Limits};
+pub use dead_letter::{size as record_size, unpack};
 pub use loader::Loader;
+pub use native::{Header, Outgoing, Topic, headers};
 pub use options::{ConnectionOptions, TopicOptions, WorkerOptions};
 pub use transaction::{Fault, Transactor};
 
@@ -35,7 +37,8 @@ use crate::engine::{Engine, Pool};
 use crate::telemetry::{Hold, Pulse};
 
 /// Fresh starts in quick succession after which the worker gives up, and leaves it to its supervisor.
-const MOST_RESTARTS: u32 = 10;
+/// They span more than the 45 s for which KIP-848 keeps a crashed member's name from us.
+const MOST_RESTARTS: u32 = 20;
 /// A session that lasted this long was healthy.
 const HEALTHY: Duration = Duration::from_secs(60);
 
@@ -80,12 +83,10 @@ impl Worker {
             let cause = match session::run(&worker, &instance, &pool, &pulse, limits, not_ready) {
                 Ok(()) => return Ok(()),
                 Err(Fault::Stop(error)) => return Err(error),
-                Err(Fault::TooLarge) => {
-                    limits = Cluster::reach(&worker.connection)
-                        .map_or(limits, |cluster| limits.lowered(&cluster, &worker.topics));
-                    "the broker refused a record as too large".into()
+                Err(fault) => {
+                    limits = worker.limits_after(&fault, limits);
+                    anyhow::Error::from(fault).to_string()
                 }
-                Err(Fault::Abort(cause) | Fault::Restart(cause)) => cause,
             };
             not_ready = Hold::new("starting afresh");
             if worker.shutdown.is_requested() {
@@ -113,5 +114,16 @@ impl Worker {
             pulse.rest();
             std::thread::sleep(Duration::from_millis(100 << restarts.min(6)));
         }
+    }
+
+    /// A refused record would be refused on every replay, so we must learn why.
+    fn limits_after(&self, fault: &Fault, limits: Limits) -> Limits {
+        let revise = match fault {
+            Fault::TooLarge => Limits::lowered,
+            Fault::Invalid => Limits::rechecked,
+            _ => return limits,
+        };
+        Cluster::reach(&self.connection)
+            .map_or(limits, |cluster| revise(limits, &cluster, &self.topics))
     }
 }

@@ -34,6 +34,7 @@ const ABOUT_THE_BYTES: [&str; 12] = [
 pub struct Publisher {
     output: Topic,
     dead_letters: Topic,
+    group: String,
     limits: Limits,
     storm: StormBreaker,
     pub transactor: Transactor,
@@ -45,6 +46,7 @@ impl Publisher {
         Ok(Self {
             output: transactor.topic(&worker.topics.output)?,
             dead_letters: transactor.topic(&worker.topics.dead_letter)?,
+            group: worker.topics.group.clone(),
             limits,
             storm: StormBreaker::new(worker.options.storm_after),
             transactor,
@@ -74,18 +76,10 @@ impl Publisher {
                 .any(|known| name.eq_ignore_ascii_case(known.as_bytes()))
         };
         let headers = theirs(batch, record).filter(|(name, _)| !is_about_the_bytes(name));
-        let (key, limit) = (batch.key(record), self.limits.event_bytes);
+        let key = batch.key(record);
         let size = dead_letter::size(key, value.unwrap_or_default(), headers.clone());
-        if size > limit {
-            let message = format!(
-                "the event takes {size} bytes, and the output topic's max.message.bytes allows {limit}"
-            );
-            return self.dead_letter(
-                batch,
-                record,
-                &Rejection::new(Reason::Oversize, message),
-                None,
-            );
+        if let Some(rejection) = self.output_refuses(key, size) {
+            return self.dead_letter(batch, record, &rejection, None);
         }
         self.transactor.send(
             &self.output,
@@ -108,6 +102,23 @@ impl Publisher {
         Ok(true)
     }
 
+    /// Sending what the broker will refuse would abort the whole transaction.
+    fn output_refuses(&self, key: Option<&[u8]>, size: usize) -> Option<Rejection> {
+        let limit = self.limits.event_bytes;
+        if size > limit {
+            let message = format!(
+                "the event takes {size} bytes, and the output topic's max.message.bytes allows {limit}"
+            );
+            return Some(Rejection::new(Reason::Oversize, message));
+        }
+        let lacks_key = self.limits.event_needs_key && key.is_none();
+        lacks_key.then(|| {
+            Rejection::invalid(
+                "the record has no key, and the output topic is compacted, so it needs one",
+            )
+        })
+    }
+
     fn dead_letter(
         &mut self,
         batch: &Batch,
@@ -127,6 +138,7 @@ impl Publisher {
         };
         dead_letter::lay_out(
             original,
+            &self.group,
             &provenance,
             rejection,
             board,

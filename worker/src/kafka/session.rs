@@ -9,7 +9,7 @@ use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::{BaseConsumer, Consumer as _, ConsumerContext, Rebalance};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 
-use super::client::{self, create};
+use super::client::{self, create, fit_batches, is_corruption};
 use super::flow::Flow;
 use super::options::Guarantee;
 use super::publisher::Publisher;
@@ -23,7 +23,6 @@ const POLLS_A_TURN: usize = 512;
 /// How long a shutdown waits for work in flight. What is left is uncommitted, so it is redone.
 const DRAIN: Duration = Duration::from_secs(5);
 const LONGEST_NAP: Duration = Duration::from_millis(20);
-const LARGEST_BATCH_BYTES: usize = 512 << 10;
 
 pub type Consumer = BaseConsumer<Member>;
 
@@ -67,16 +66,9 @@ fn join(
     let id = (options.guarantee == Guarantee::ExactlyOnce)
         .then(|| format!("{}-{instance}", topics.group));
     let mut config = connection.producer(id.as_deref());
-    // The broker's limit is on a whole batch.
-    let batch_bytes = config
-        .get("batch.size")
-        .and_then(|bytes| bytes.parse().ok())
-        .unwrap_or(LARGEST_BATCH_BYTES);
-    config.set(
-        "batch.size",
-        batch_bytes
-            .min(limits.event_bytes.min(limits.dead_letter_bytes) * 9 / 10)
-            .to_string(),
+    fit_batches(
+        &mut config,
+        limits.event_bytes.min(limits.dead_letter_bytes),
     );
     let publisher = Publisher::new(
         worker,
@@ -170,8 +162,7 @@ fn judge(consumer: &Consumer, error: KafkaError) -> Result<(), Fault> {
     match (consumer.client().fatal_error(), error.rdkafka_error_code()) {
         (Some((Code::FencedInstanceId, _)), _) => Err(anyhow!("another worker has taken this --instance name; give each its own").into()),
         (Some((_, cause)), _) => Err(Fault::Restart(cause)),
-        // librdkafka would skip the batch and go on.
-        (_, Some(Code::BadMessage | Code::BadCompression | Code::InvalidMessage | Code::NotImplemented)) => {
+        _ if is_corruption(&error) => {
             Err(anyhow!("a batch on the input is corrupt ({error}); stopping, since going on would lose its records").into())
         }
         (_, Some(Code::TopicAuthorizationFailed | Code::GroupAuthorizationFailed | Code::AutoOffsetReset)) => Err(anyhow!(error).into()),

@@ -28,6 +28,8 @@ pub enum Fault {
     Restart(String),
     /// The same, with lower limits on a record's size, or the replay would never end.
     TooLarge,
+    /// The same, after a new look at what the topics take.
+    Invalid,
     /// Nothing that the worker can do will help.
     Stop(anyhow::Error),
 }
@@ -43,6 +45,7 @@ impl From<Fault> for anyhow::Error {
         match fault {
             Fault::Abort(cause) | Fault::Restart(cause) => anyhow!(cause),
             Fault::TooLarge => anyhow!("the broker refused a record as too large"),
+            Fault::Invalid => anyhow!("the broker refused a record as invalid for its topic"),
             Fault::Stop(error) => error,
         }
     }
@@ -217,6 +220,8 @@ impl Transactor {
     }
 
     fn fault(&self, doing: &str, code: Code, cause: String, is_fatal: bool) -> Fault {
+        // The report of the record that caused this may still be on its way.
+        let _ = native::flush(&self.producer, TRY);
         let first = self
             .producer
             .context()
@@ -237,6 +242,7 @@ impl Transactor {
             {
                 Fault::TooLarge
             }
+            _ if first == Code::InvalidRecord => Fault::Invalid,
             Code::UnsupportedFeature | Code::UnsupportedVersion if self.is_transactional => {
                 Fault::Stop(anyhow!(
                     "{cause}; for a broker without transactions, use --guarantee at-least-once"

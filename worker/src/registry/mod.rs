@@ -71,7 +71,6 @@ impl Registry {
     }
 
     /// A framed value of any schema as JSON. It blocks the thread while the schema is fetched.
-    #[allow(dead_code)]
     pub fn json(
         &self,
         value: &[u8],

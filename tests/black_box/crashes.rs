@@ -1,0 +1,170 @@
+//! Workers, brokers and transactions that die at bad moments.
+
+use std::thread::sleep;
+use std::time::Duration;
+
+use waybill_tests::{Cluster, Crew, Kafka, Launch, Pipeline, Sabotage, Saboteur};
+use waybill_tests::{heavy, seed, wait_until, wait_while_advancing};
+
+#[test]
+fn two_workers_share_100_000_records_and_one_is_killed() {
+    let pipeline = Pipeline::new(Kafka::shared(), "pair", 8);
+    let _turn = heavy();
+    let mut workers = [(); 2].map(|()| pipeline.worker().start());
+    wait_until("both to have a share", || {
+        workers
+            .iter()
+            .all(|one| one.partitions(&pipeline.input) > 0)
+    });
+    std::thread::scope(|scope| {
+        scope.spawn(|| pipeline.load(100_000));
+        wait_while_advancing("a third of the records", || 33_000 - pipeline.committed());
+        assert!(workers[0].metrics().sum("waybill_consignments_total", &[]) > 0.);
+        workers[0].kill();
+    });
+    pipeline.wait_until_drained();
+
+    let audit = pipeline.audit().assert_exactly_once();
+    assert_eq!((audit.enriched, audit.dead_letters), (99_000, 1_000));
+}
+
+/// Kills a worker six times as it writes out a backlog, then lets it finish.
+fn kill_at_work(pipeline: &Pipeline, launch: &Launch, rng: &mut fastrand::Rng) {
+    let written = || pipeline.kafka.ends(&pipeline.output).iter().sum::<i64>();
+    for _ in 0..6 {
+        pipeline.load(1_500);
+        let (before, mut worker) = (written(), launch.start());
+        wait_until("output", || written() > before + 100);
+        sleep(Duration::from_millis(rng.u64(..30)));
+        worker.kill();
+    }
+    pipeline.work_through(launch, []);
+}
+
+#[test]
+fn kills_at_work_repeat_nothing() {
+    let pipeline = Pipeline::new(Kafka::shared(), "kills", 4);
+    let _turn = heavy();
+    let launch = pipeline.worker().instance("only");
+    kill_at_work(&pipeline, &launch, &mut fastrand::Rng::with_seed(seed()));
+    pipeline.audit().assert_exactly_once();
+}
+
+#[test]
+fn the_same_kills_show_the_auditor_duplicates_under_at_least_once() {
+    let pipeline = Pipeline::new(Kafka::shared(), "at-least-once", 4);
+    let _turn = heavy();
+    let launch = pipeline
+        .worker()
+        .instance("only")
+        .args(["--guarantee", "at-least-once"]);
+    let mut rng = fastrand::Rng::with_seed(seed());
+    // Every kill can happen to fall just after a commit.
+    let saw_duplicates = (0..5).any(|_| {
+        kill_at_work(&pipeline, &launch, &mut rng);
+        let audit = pipeline.audit();
+        assert_eq!((audit.lost, audit.lag), (0, 0));
+        audit.duplicated > 0
+    });
+    assert!(saw_duplicates);
+}
+
+/// Runs `scenario` on a settled group under load, then audits.
+pub fn survive(
+    pipeline: &Pipeline,
+    launch: Launch,
+    workers: usize,
+    scenario: impl FnOnce(&mut Crew),
+) {
+    let mut crew = Crew::new(pipeline, launch);
+    (0..workers).for_each(|_| crew.hire_named());
+    pipeline.under_load(200, || {
+        crew.wait_until_settled();
+        scenario(&mut crew);
+        crew.wait_until_settled();
+    });
+    pipeline.wait_until_drained();
+    pipeline.audit().assert_exactly_once();
+}
+
+#[test]
+fn killed_workers_return_under_their_own_names_and_under_new_ones() {
+    let pipeline = Pipeline::new(Kafka::shared(), "return", 6);
+    survive(&pipeline, pipeline.worker(), 2, |crew| {
+        for _ in 0..2 {
+            crew.kill_and_return();
+            crew.kill_and_replace();
+        }
+    });
+}
+
+#[test]
+fn a_worker_frozen_past_its_timeouts_commits_nothing_stale() {
+    let pipeline = Pipeline::new(Kafka::shared(), "frozen", 6);
+    survive(&pipeline, pipeline.worker(), 2, |crew| {
+        for _ in 0..2 {
+            crew.freeze();
+            crew.wait_until_settled();
+        }
+    });
+}
+
+#[test]
+fn the_only_broker_is_killed_and_restarted() {
+    let kafka = Cluster::default().start();
+    let pipeline = Pipeline::new(&kafka, "outage", 4);
+    survive(&pipeline, pipeline.worker(), 1, |crew| {
+        kafka.kill(0);
+        let worker = crew.workers().next().unwrap();
+        wait_until("the worker to notice", || {
+            worker.probe("/readyz") == Some(503)
+        });
+        assert_eq!(worker.probe("/healthz"), Some(200));
+        kafka.restart(0);
+    });
+}
+
+/// Each in turn, so that every leader and both coordinators go at least once.
+#[test]
+fn each_of_three_brokers_is_killed_and_restarted() {
+    let _turn = heavy();
+    let settings = vec![
+        "broker.session.timeout.ms=6000".into(),
+        "broker.heartbeat.interval.ms=500".into(),
+    ];
+    let kafka = Cluster {
+        brokers: 3,
+        settings,
+        ..Cluster::default()
+    }
+    .start();
+    let pipeline = Pipeline::new(&kafka, "trio", 6);
+    survive(&pipeline, pipeline.worker(), 2, |_| {
+        for broker in 0..3 {
+            kafka.kill(broker);
+            pipeline.wait_until_flowing();
+            kafka.restart(broker);
+        }
+    });
+}
+
+#[test]
+fn hundreds_of_aborts_and_lost_answers_change_nothing() {
+    let pipeline = Pipeline::new(Kafka::shared(), "aborts", 4);
+    let saboteur = Saboteur::new(pipeline.kafka, seed());
+    let launch = pipeline.worker().replace("--brokers", &saboteur.brokers());
+    survive(&pipeline, launch, 1, |crew| {
+        saboteur.set(Sabotage {
+            refuse_offsets: 0.6,
+            lose_answers: 0.01,
+        });
+        let worker = crew.workers().next().unwrap();
+        let aborts = || {
+            worker
+                .metrics()
+                .sum("waybill_transactions_total", &[("outcome", "aborted")])
+        };
+        wait_while_advancing("aborts", || 200 - aborts() as i64);
+        saboteur.set(Sabotage::default());
+    });
+}

@@ -1,0 +1,93 @@
+//! Workers that join and leave their group.
+
+use waybill_tests::{Crew, Kafka, Launch, Pipeline, wait_until};
+
+use crate::crashes::survive;
+
+fn scale_from_one_to_four_and_back(crew: &mut Crew) {
+    (0..3).for_each(|_| crew.hire());
+    crew.wait_until_settled();
+    (0..3).for_each(|_| crew.dismiss());
+}
+
+fn under_kip_848(launch: Launch) -> Launch {
+    launch.set("group.protocol", "consumer")
+}
+
+#[test]
+fn scales_under_the_cooperative_protocol() {
+    let pipeline = Pipeline::new(Kafka::shared(), "cooperative", 8);
+    survive(&pipeline, pipeline.worker(), 1, |crew| {
+        scale_from_one_to_four_and_back(crew);
+        // Under an eager protocol it would have given up everything, and owned nothing for a while.
+        let log = crew.workers().next().unwrap().log();
+        assert!(
+            log.contains("partitions revoked") && !log.contains("revoked count=9"),
+            "{log}"
+        );
+    });
+}
+
+#[test]
+fn scales_under_kip_848() {
+    let pipeline = Pipeline::new(Kafka::shared(), "kip-848", 8);
+    survive(
+        &pipeline,
+        under_kip_848(pipeline.worker()),
+        1,
+        scale_from_one_to_four_and_back,
+    );
+}
+
+#[test]
+fn scales_under_an_eager_protocol() {
+    let pipeline = Pipeline::new(Kafka::shared(), "eager", 8);
+    let launch = pipeline
+        .worker()
+        .set("partition.assignment.strategy", "range");
+    survive(&pipeline, launch, 1, scale_from_one_to_four_and_back);
+}
+
+/// With a session of half an hour, only a take-over by name can explain a recovery.
+#[test]
+fn a_static_member_takes_over_from_its_crashed_self() {
+    let pipeline = Pipeline::new(Kafka::shared(), "static", 6);
+    let launch = pipeline
+        .worker()
+        .set("session.timeout.ms", "1800000")
+        .set("max.poll.interval.ms", "1800000");
+    survive(&pipeline, launch, 2, |crew| {
+        crew.kill_and_return();
+    });
+}
+
+/// This protocol holds a crashed member's name until its session ends.
+#[test]
+fn a_static_member_returns_from_a_crash_under_kip_848() {
+    let pipeline = Pipeline::new(Kafka::shared(), "static-848", 2);
+    survive(&pipeline, under_kip_848(pipeline.worker()), 1, |crew| {
+        crew.kill_and_return();
+    });
+}
+
+#[test]
+fn of_two_workers_with_one_name_one_stops_and_says_why() {
+    let pipeline = Pipeline::new(Kafka::shared(), "twins", 2);
+    let launch = pipeline.worker().instance("twin");
+    let twins = pipeline.under_load(200, || {
+        let first = launch.start();
+        pipeline.wait_until_flowing();
+        let mut twins = [first, launch.start()];
+        wait_until("one to stop", || {
+            twins.iter_mut().any(|twin| twin.exit_status().is_some())
+        });
+        twins
+    });
+    assert!(
+        twins
+            .iter()
+            .any(|twin| twin.log().contains("--instance name"))
+    );
+    pipeline.wait_until_drained();
+    pipeline.audit().assert_exactly_once();
+}

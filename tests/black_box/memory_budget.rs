@@ -1,0 +1,80 @@
+//! Memory stays flat, and under the budget in `docs/guarantee.md`.
+
+use waybill_tests::{
+    Kafka, Pipeline, Record, Sender, Worker, consignment, heavy, wait_until, wait_while_advancing,
+};
+
+const BUDGET_MIB: u64 = 256;
+/// Allocators keep some of what they once needed.
+const FLAT_MIB: u64 = 24;
+
+/// The most memory that the worker holds until the group has drained.
+fn peak(pipeline: &Pipeline, worker: &Worker) -> u64 {
+    let mut peak = 0;
+    wait_while_advancing("the backlog to drain", || {
+        peak = peak.max(worker.memory());
+        pipeline.lag()
+    });
+    peak
+}
+
+/// A gigabyte of records, which takes a few megabytes on the broker.
+#[test]
+fn a_highly_compressible_backlog_on_100_partitions() {
+    let pipeline = Pipeline::new(Kafka::shared(), "compressible", 100);
+    let _turn = heavy();
+    let value = consignment("c-1") + &" ".repeat(50_000);
+    let records = (0..20_000).map(|number| Record {
+        partition: Some(number / 200),
+        ..Record::new(number.to_string(), &*value)
+    });
+    Sender::new(
+        pipeline.kafka,
+        &pipeline.input,
+        &[("compression.type", "zstd")],
+    )
+    .send(records);
+
+    let peak = peak(&pipeline, &pipeline.worker().start());
+    assert!(peak < BUDGET_MIB, "the peak was {peak} MiB");
+    assert_eq!(pipeline.committed(), 20_000);
+}
+
+/// Tombstones take the same way through the worker and its metrics, and cost an unoptimised build little.
+#[test]
+fn two_million_records_with_no_scrape() {
+    let pipeline = Pipeline::new(Kafka::shared(), "unscraped", 4);
+    let _turn = heavy();
+    let worker = pipeline.worker().start();
+    let peaks = [500_000, 1_500_000].map(|count| {
+        pipeline.load(2_000);
+        pipeline.send((0..count).map(|_| Record::default()));
+        peak(&pipeline, &worker)
+    });
+    assert!(
+        peaks[1] < BUDGET_MIB.min(peaks[0] + FLAT_MIB),
+        "{peaks:?} MiB"
+    );
+}
+
+#[test]
+fn fifty_rebalances() {
+    let pipeline = Pipeline::new(Kafka::shared(), "churn", 8);
+    let launch = pipeline.worker().set("heartbeat.interval.ms", "100");
+    let resident = launch.start();
+    let owned = || resident.metrics().sum("waybill_partitions", &[]);
+    let visit = || {
+        wait_until("it to own everything", || owned() == 9.);
+        let mut visitor = launch.start();
+        wait_until("it to share", || owned() < 9.);
+        assert!(visitor.terminate().success());
+        resident.memory()
+    };
+    let sizes: Vec<_> = pipeline.under_load(200, || (0..25).map(|_| visit()).collect());
+    assert!(
+        sizes[24] < BUDGET_MIB.min(sizes[4] + FLAT_MIB),
+        "{sizes:?} MiB"
+    );
+    pipeline.wait_until_drained();
+    pipeline.audit().assert_exactly_once();
+}

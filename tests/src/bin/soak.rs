@@ -1,0 +1,157 @@
+//! The long form of the fault tests: three brokers, a million records, fifty mishaps, one audit.
+//!
+//! `cargo run --release -p waybill-tests --bin soak [RECORDS [MISHAPS]]`
+
+use std::collections::BTreeMap;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use waybill_tests::{Cluster, Crew, Pipeline, binary, seed};
+
+const PARTITIONS: i32 = 12;
+/// Spreads a million records over the time that fifty mishaps take.
+const RECORDS_A_SECOND: usize = 2_500;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Mishap {
+    KillAndReturn,
+    KillAndReplace,
+    Freeze,
+    JoinAndLeave,
+    KillBroker,
+}
+
+use Mishap::*;
+
+/// Dealt again and again, shuffled.
+const DECK: [Mishap; 10] = [
+    KillAndReturn,
+    KillAndReturn,
+    KillAndReturn,
+    KillAndReturn,
+    KillAndReplace,
+    KillAndReplace,
+    Freeze,
+    JoinAndLeave,
+    JoinAndLeave,
+    KillBroker,
+];
+
+impl Mishap {
+    /// Its description, and the time within which output must flow again, where one is promised.
+    fn terms(self) -> (&'static str, Option<Duration>) {
+        match self {
+            KillAndReturn => ("SIGKILL, same --instance", Some(Duration::from_secs(5))),
+            KillAndReplace => ("SIGKILL, new --instance", Some(Duration::from_secs(25))),
+            Freeze => ("SIGSTOP past the timeouts", None),
+            JoinAndLeave => ("a worker joins and leaves", None),
+            KillBroker => ("SIGKILL of a broker", None),
+        }
+    }
+
+    /// Returns the time until output flowed again.
+    fn befall(self, crew: &mut Crew, pipeline: &Pipeline) -> Duration {
+        let timed = |act: &mut dyn FnMut()| {
+            let start = Instant::now();
+            act();
+            pipeline.wait_until_flowing();
+            start.elapsed()
+        };
+        match self {
+            KillAndReturn => crew.kill_and_return(),
+            KillAndReplace => crew.kill_and_replace(),
+            Freeze => timed(&mut || crew.freeze()),
+            JoinAndLeave => {
+                crew.hire();
+                crew.wait_until_settled();
+                timed(&mut || crew.dismiss())
+            }
+            KillBroker => {
+                let broker = crew.rng.usize(..3);
+                let recovery = timed(&mut || pipeline.kafka.kill(broker));
+                pipeline.kafka.restart(broker);
+                recovery
+            }
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let argument = |place, usual| {
+        std::env::args()
+            .nth(place)
+            .map_or(usual, |text| text.parse().expect("a count"))
+    };
+    let (records, mishaps): (usize, usize) = (argument(1, 1_000_000), argument(2, 50));
+    println!("{} with seed {}", binary().display(), seed());
+    let (start, kafka) = (
+        Instant::now(),
+        Cluster {
+            brokers: 3,
+            ..Cluster::default()
+        }
+        .start(),
+    );
+    let pipeline = Pipeline::new(&kafka, "soak", PARTITIONS);
+    let mut crew = Crew::new(&pipeline, pipeline.worker());
+    (0..2).for_each(|_| crew.hire_named());
+    let recoveries =
+        pipeline.under_load(RECORDS_A_SECOND, || suffer(&mut crew, &pipeline, mishaps));
+    let sent: i64 = kafka.ends(&pipeline.input).iter().sum();
+    pipeline.load(records.saturating_sub(sent as usize));
+    pipeline.wait_until_drained();
+    let memory = crew
+        .workers()
+        .map(|worker| worker.memory())
+        .max()
+        .unwrap_or(0);
+    let is_in_time = report(recoveries);
+    let audit = pipeline.audit();
+    println!(
+        "\n{audit:#?}\nThe larger worker ended at {memory} MiB. The run took {:.0?}.",
+        start.elapsed()
+    );
+    audit.assert_exactly_once();
+    ExitCode::from(u8::from(!is_in_time))
+}
+
+fn suffer(crew: &mut Crew, pipeline: &Pipeline, count: usize) -> BTreeMap<Mishap, Vec<Duration>> {
+    let mut plan: Vec<_> = DECK.into_iter().cycle().take(count).collect();
+    crew.rng.shuffle(&mut plan);
+    let mut recoveries = BTreeMap::<_, Vec<_>>::new();
+    for (number, mishap) in (1..).zip(plan) {
+        crew.wait_until_settled();
+        let recovery = mishap.befall(crew, pipeline);
+        println!(
+            "{number:3}/{count} {:26} {:5.1} s",
+            mishap.terms().0,
+            recovery.as_secs_f64()
+        );
+        recoveries.entry(mishap).or_default().push(recovery);
+    }
+    crew.wait_until_settled();
+    recoveries
+}
+
+/// Says whether every recovery met its target.
+fn report(recoveries: BTreeMap<Mishap, Vec<Duration>>) -> bool {
+    println!(
+        "\n{:26} {:>5} {:>8} {:>8}  Target",
+        "Until output flows again", "Times", "Median", "Worst"
+    );
+    let mut is_in_time = true;
+    for (mishap, mut times) in recoveries {
+        times.sort();
+        let ((name, target), count) = (mishap.terms(), times.len());
+        let is_met = target.is_none_or(|target| times[count - 1] <= target);
+        let verdict =
+            target.map(|target| format!("{target:?}, {}", if is_met { "met" } else { "MISSED" }));
+        let [median, worst] = [count / 2, count - 1].map(|place| times[place].as_secs_f64());
+        println!(
+            "{name:26} {count:5} {median:6.1} s {worst:6.1} s  {}",
+            verdict.unwrap_or_default()
+        );
+        is_in_time &= is_met;
+    }
+    is_in_time
+}

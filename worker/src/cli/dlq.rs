@@ -1,0 +1,241 @@
+//! `waybill dlq`: inspect dead letters, and send them back.
+
+use std::io::{IsTerminal, Write};
+use std::ops::ControlFlow;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use waybill_schemas::spelling::printable;
+
+use crate::dlq::{Filter, Letter, Office, OfficeOptions, Redrive, Summary};
+use crate::explain::Story;
+use crate::settings::ConfigFile;
+
+/// Inspect dead letters, and send them back through the retry topic
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  waybill dlq list --since 2h
+  waybill dlq show 0:17
+  waybill dlq redrive --reason unsettled --dry-run")]
+pub struct Dlq {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Count dead letters by reason, with the commonest messages
+    #[command(after_help = "\
+Examples:
+  waybill dlq list --brokers localhost:9092
+  waybill dlq list --since 2h --json")]
+    List {
+        /// Print a line of JSON for each reason
+        #[arg(long)]
+        json: bool,
+
+        #[command(flatten)]
+        letters: Letters,
+    },
+    /// Explain dead letters: the cause, and the board pass by pass
+    #[command(after_help = "\
+Examples:
+  waybill dlq show --reason unsettled --limit 3
+  waybill dlq show 0:17 --raw | waybill explain --max-passes 20")]
+    Show {
+        #[command(flatten)]
+        show: Show,
+
+        #[command(flatten)]
+        letters: Letters,
+    },
+    /// Send dead letters back to the worker, each once, however often this is run or killed
+    #[command(after_help = "\
+Examples:
+  waybill dlq redrive --reason unsettled --dry-run
+  waybill dlq redrive --since 2027-01-02T08:00Z --max-attempts 2")]
+    Redrive {
+        #[command(flatten)]
+        redrive: Redrive,
+
+        #[command(flatten)]
+        letters: Letters,
+    },
+}
+
+#[derive(Args)]
+struct Letters {
+    #[command(flatten)]
+    filter: Filter,
+
+    #[command(flatten)]
+    office: OfficeOptions,
+}
+
+#[derive(Args)]
+struct Show {
+    /// Include letters that were sent back
+    #[arg(long)]
+    all: bool,
+
+    /// Show no more than this many
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+
+    /// Print a line of JSON for each letter, which `explain` can read
+    #[arg(long, conflicts_with = "raw")]
+    json: bool,
+
+    /// Print the original values as they are, with a line break between them
+    #[arg(long)]
+    raw: bool,
+}
+
+impl Dlq {
+    pub fn execute(self, file: &ConfigFile) -> Result<ExitCode> {
+        match self.action {
+            Action::List { json, letters } => {
+                list(&Office::open(letters.office, file)?, &letters.filter, json)?
+            }
+            Action::Show { show, letters } => {
+                show.execute(&Office::open(letters.office, file)?, &letters.filter)?
+            }
+            Action::Redrive { redrive, letters } => {
+                return send_back(
+                    &mut Office::open(letters.office, file)?,
+                    &letters.filter,
+                    &redrive,
+                );
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn list(office: &Office, filter: &Filter, as_json: bool) -> Result<()> {
+    let mut summary = Summary::default();
+    office.read(filter, |letter| {
+        summary.add(&letter);
+        Ok(ControlFlow::Continue(()))
+    })?;
+    let mut out = super::results();
+    match as_json {
+        _ if summary.is_empty() => report_none(office),
+        true => summary
+            .to_json()
+            .try_for_each(|group| writeln!(out, "{group}"))?,
+        false => write!(out, "{summary}")?,
+    }
+    Ok(out.flush()?)
+}
+
+fn report_none(office: &Office) {
+    eprintln!("No such dead letters on {}.", office.topics.dead_letter);
+}
+
+impl Show {
+    fn execute(&self, office: &Office, filter: &Filter) -> Result<()> {
+        let named = Some(filter.places.len()).filter(|count| *count > 0);
+        let limit = self.limit.or(named).unwrap_or(usize::MAX);
+        let (mut out, mut shown) = (super::results(), 0);
+        office.read(filter, |letter| {
+            if shown < limit && (self.all || named.is_some() || !letter.is_sent_back) {
+                self.write(&mut out, office, &letter, shown == 0)?;
+                shown += 1;
+            }
+            Ok(if shown < limit {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            })
+        })?;
+        if shown == 0 {
+            report_none(office);
+        }
+        Ok(out.flush()?)
+    }
+
+    fn write(
+        &self,
+        out: &mut impl Write,
+        office: &Office,
+        letter: &Letter,
+        is_first: bool,
+    ) -> std::io::Result<()> {
+        if !is_first && !self.json {
+            writeln!(out)?;
+        }
+        match (self.raw, self.json) {
+            // A terminal would obey the control characters in a record.
+            (true, _) if std::io::stdout().is_terminal() => writeln!(
+                out,
+                "{}",
+                crate::explain::printable_lines(&String::from_utf8_lossy(&letter.value))
+            ),
+            (true, _) => out.write_all(&letter.value),
+            (_, true) => writeln!(out, "{}", letter.to_json(&office.readable(letter))),
+            _ => {
+                let json = letter.to_json(&office.readable(letter));
+                let state = if letter.is_sent_back {
+                    "sent back"
+                } else {
+                    "waiting"
+                };
+                let [failed_at, key] = ["failed_at", "key"]
+                    .map(|name| printable(json[name].as_str().unwrap_or("none")));
+                writeln!(
+                    out,
+                    "== {} ({state}): attempt {} failed at {failed_at}",
+                    letter.place,
+                    letter.attempts()
+                )?;
+                writeln!(
+                    out,
+                    "   from {}, key {key}, {} bytes",
+                    printable(&letter.source()),
+                    letter.value.len()
+                )?;
+                write!(out, "{}", Story::of(&json, None))
+            }
+        }
+    }
+}
+
+/// Exits with 1 if a letter had to be left because of its size.
+fn send_back(office: &mut Office, filter: &Filter, redrive: &Redrive) -> Result<ExitCode> {
+    let outcome = redrive.run(office, filter)?;
+    let (mut out, retry) = (super::results(), office.topics.retry());
+    let verb = if redrive.dry_run {
+        "Would send"
+    } else {
+        "Sent"
+    };
+    let noun = if outcome.total() == 1 {
+        "letter"
+    } else {
+        "letters"
+    };
+    writeln!(out, "{verb} {} dead {noun} to {retry}.", outcome.total())?;
+    for (reason, count) in &outcome.sent {
+        writeln!(out, "{count:7} {}", printable(reason))?;
+    }
+    if outcome.sent_before > 0 {
+        writeln!(out, "Sent back earlier: {}.", outcome.sent_before)?;
+    }
+    for (group, count) in &outcome.other_groups {
+        writeln!(
+            out,
+            "Left for the group {group:?}, which wrote them: {count}. Name it with --group, or add --any-group."
+        )?;
+    }
+    for place in &outcome.too_large {
+        writeln!(
+            out,
+            "Left {place}, which is too large for {retry}. Raise that topic's max.message.bytes and run this again."
+        )?;
+    }
+    out.flush()?;
+    Ok(ExitCode::from(u8::from(!outcome.too_large.is_empty())))
+}
