@@ -10,6 +10,8 @@ use clap::Args;
 use crate::engine::{Codec, Engine, EngineOptions, enrich_in_order};
 use crate::explain::Changes;
 use crate::files::{Input, outcome_line};
+use crate::kafka::{Cluster, Connection, ConnectionOptions, Scan, TopicOptions, TopicRange};
+use crate::registry::FormatOptions;
 use crate::settings::{ConfigFile, from_file};
 
 /// Enrich one input under two configurations, and report the decisions that change. It writes nothing
@@ -17,7 +19,8 @@ use crate::settings::{ConfigFile, from_file};
 #[command(after_help = "\
 Examples:
   waybill diff orders.jsonl --before waybill.toml --after next.toml
-  waybill diff orders.jsonl --config waybill.toml --rules next.yaml")]
+  waybill diff orders.jsonl --config waybill.toml --rules next.yaml
+  waybill diff --topic consignments --since 2h --config waybill.toml --after next.toml")]
 pub struct Diff {
     /// Consignments, in any form that `enrich` reads [default: standard input]
     #[arg(value_name = "FILE|-")]
@@ -42,6 +45,15 @@ pub struct Diff {
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
+
+    #[command(flatten)]
+    range: TopicRange,
+
+    #[command(flatten)]
+    connection: ConnectionOptions,
+
+    #[command(flatten)]
+    format: FormatOptions,
 }
 
 impl Diff {
@@ -49,22 +61,34 @@ impl Diff {
         let before = engine_from(self.before.as_deref(), file, None)?;
         let after = self.after.as_ref().or(self.before.as_ref());
         let after = engine_from(after.map(PathBuf::as_path), file, self.rules)?;
-        let input = Input::open(self.file.as_ref())?.with_progress();
+        let (connection, registry) = (
+            Connection::new(&self.connection, file)?,
+            self.format.avro()?,
+        );
+        let group = from_file::<TopicOptions>(file)?.group;
+        let read = move |submit: &mut dyn FnMut(_) -> bool| match &self.range.topic {
+            None => Input::open(self.file.as_ref())?
+                .with_progress()
+                .read(submit),
+            Some(topic) => {
+                let scan = Scan {
+                    cluster: &Cluster::reach(&connection)?,
+                    group: &group,
+                };
+                self.range.read(scan, topic, registry.as_ref(), submit)
+            }
+        };
         let mut changes = Changes::new(self.examples);
-        enrich_in_order(
-            [&before, &after],
-            |submit| input.read(submit),
-            |[old, new]| {
-                for (was, is) in old.records.iter().zip(&new.records) {
-                    let skipped = || br#"{"status":"skipped"}"#.into();
-                    changes.compare(
-                        &outcome_line(&before, old, was).unwrap_or_else(skipped),
-                        &outcome_line(&after, new, is).unwrap_or_else(skipped),
-                    )?;
-                }
-                Ok(())
-            },
-        )?;
+        enrich_in_order([&before, &after], read, |[old, new]| {
+            for (was, is) in old.records.iter().zip(&new.records) {
+                let skipped = || br#"{"status":"skipped"}"#.into();
+                changes.compare(
+                    &outcome_line(&before, old, was).unwrap_or_else(skipped),
+                    &outcome_line(&after, new, is).unwrap_or_else(skipped),
+                )?;
+            }
+            Ok(())
+        })?;
         let mut out = super::results();
         if self.json {
             writeln!(out, "{}", serde_json::to_string(&changes)?)

@@ -1,15 +1,13 @@
 //! Chooses dead letters. A letter must pass every test that is given.
 
 use std::borrow::Cow;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use clap::Args;
-use jiff::Timestamp;
 use waybill_schemas::Reason;
 use waybill_schemas::json::id_of;
 
-use super::scan::Offsets;
 use super::{Letter, Place};
+use crate::kafka::{Offsets, moment};
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Filters")]
@@ -39,11 +37,11 @@ pub struct Filter {
     source: Option<String>,
 
     /// It failed at or after this time: 2027-01-02T08:00Z, 2027-01-02 (UTC), or how long ago, as 90m
-    #[arg(long, value_name = "TIME", value_parser = millis)]
+    #[arg(long, value_name = "TIME", value_parser = moment)]
     since: Option<i64>,
 
     /// It failed before this time
-    #[arg(long, value_name = "TIME", value_parser = millis)]
+    #[arg(long, value_name = "TIME", value_parser = moment)]
     until: Option<i64>,
 
     /// It has failed no more than this many times
@@ -97,27 +95,6 @@ impl Filter {
     }
 }
 
-fn millis(text: &str) -> Result<i64, &'static str> {
-    let in_utc = || jiff::tz::Offset::UTC.to_timestamp(text.parse()?);
-    let ago = || {
-        let now = SystemTime::now()
-            .duration_since(UNIX_EPOCH)
-            .unwrap_or(Duration::ZERO);
-        Some(
-            now.saturating_sub(humantime::parse_duration(text).ok()?)
-                .as_millis() as i64,
-        )
-    };
-    let moment = text
-        .parse::<Timestamp>()
-        .or_else(|_| in_utc())
-        .ok()
-        .map(Timestamp::as_millisecond);
-    moment
-        .or_else(ago)
-        .ok_or("write a time such as 2027-01-02T08:00Z, a date, or how long ago, such as 90m or 2d")
-}
-
 #[cfg(test)]
 mod tests {
     use clap::Parser;
@@ -145,7 +122,7 @@ mod tests {
                 partition: 0,
                 offset: 17,
             },
-            millis: millis("2020-06-01T12:00Z").unwrap(),
+            millis: moment("2020-06-01T12:00Z").unwrap(),
             key: Some(b"k-1".to_vec()),
             value: br#"{"id": "c-1"}"#.to_vec(),
             headers: headers

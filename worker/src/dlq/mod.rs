@@ -9,7 +9,6 @@ mod letter;
 mod parts;
 mod receipts;
 mod redrive;
-mod scan;
 mod summary;
 
 use std::borrow::Cow;
@@ -24,7 +23,7 @@ pub use letter::{Letter, Place};
 pub use redrive::Redrive;
 pub use summary::Summary;
 
-use crate::kafka::{Cluster, Connection, ConnectionOptions, TopicOptions};
+use crate::kafka::{Cluster, Connection, ConnectionOptions, Scan, TopicOptions};
 use crate::providers::Patience;
 use crate::registry::{FormatOptions, Registry};
 use crate::settings::ConfigFile;
@@ -77,6 +76,13 @@ impl Office {
         })
     }
 
+    fn scan(&self) -> Scan<'_> {
+        Scan {
+            cluster: &self.cluster,
+            group: &self.topics.group,
+        }
+    }
+
     /// The letter's value, as JSON if it is Avro that the registry can read.
     pub fn readable<'a>(&self, letter: &'a Letter) -> Cow<'a, [u8]> {
         let framing = letter.raw_header(header::SCHEMA_ID);
@@ -96,8 +102,7 @@ impl Office {
     ) -> Result<()> {
         let receipts = Receipts::read(self)?;
         let (mut joiner, mut foreign) = (Joiner::default(), 0);
-        let flow = scan::topic(
-            self,
+        let flow = self.scan().topic(
             &self.topics.dead_letter,
             filter.first_offsets(),
             |message| {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use rdkafka::Message;
 use serde::{Deserialize, Serialize};
 
-use super::{Letter, Office, Place, scan};
+use super::{Letter, Office, Place};
 
 const VERSION: u32 = 1;
 
@@ -35,7 +35,7 @@ impl Receipts {
                 .parse()
                 .ok()
         };
-        let _ = scan::topic(office, topic, None, |message| {
+        let _ = office.scan().topic(topic, None, |message| {
             match (message.key().and_then(place_of), message.payload()) {
                 (None, _) => {}
                 (Some(place), None) => drop(receipts.remove(&place)),
@@ -58,7 +58,9 @@ impl Receipts {
 
     /// The places of receipts whose letters retention has removed.
     pub fn spent(&self, office: &Office) -> Result<Vec<Place>> {
-        let beginnings = scan::beginnings(office, &office.topics.dead_letter)?;
+        let beginnings = office
+            .scan()
+            .offsets(&office.topics.dead_letter, rdkafka::Offset::Beginning)?;
         let is_gone = |place: &Place| {
             beginnings
                 .get(&place.partition)

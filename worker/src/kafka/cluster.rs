@@ -72,7 +72,7 @@ impl Limits {
 
 pub struct Cluster {
     admin: AdminClient<Quiet>,
-    connection: Connection,
+    pub connection: Connection,
     /// The partition count of each topic that we may see.
     pub topics: BTreeMap<String, i32>,
 }

@@ -15,6 +15,8 @@ mod loader;
 mod native;
 mod options;
 mod publisher;
+mod range;
+mod scan;
 mod session;
 mod storm;
 mod transaction;
@@ -31,6 +33,8 @@ pub use dead_letter::{size as record_size, unpack};
 pub use loader::Loader;
 pub use native::{Header, Outgoing, Topic, headers};
 pub use options::{ConnectionOptions, TopicOptions, WorkerOptions};
+pub use range::TopicRange;
+pub use scan::{Offsets, Scan, moment};
 pub use transaction::{Fault, Transactor};
 
 use crate::engine::{Engine, Pool};
