@@ -3,6 +3,7 @@
 mod auditor;
 mod avro;
 mod cases;
+mod commands;
 mod contributor_faults;
 mod crashes;
 mod dead_letters;
@@ -15,5 +16,7 @@ mod providers;
 mod redrive;
 mod registry;
 mod security;
+mod settings;
 mod shutdown;
+mod why;
 mod worker;

@@ -16,6 +16,7 @@
 mod audit;
 mod binary;
 mod cache;
+mod call;
 mod crew;
 mod http;
 mod kafka;
@@ -32,6 +33,7 @@ mod worker;
 pub use audit::Audit;
 pub use binary::{binary, example, waybill};
 pub use cache::cached;
+pub use call::{Outcome, call};
 pub use crew::{Crew, seed};
 pub use http::{Metrics, get};
 pub use kafka::{Cluster, Kafka, Listener, PASSWORD, Sabotage, Saboteur, USER, make_certificates};
@@ -42,5 +44,5 @@ pub use provider::{PLACE, Provider, Request, Response, SlowRun, numbered, throug
 pub use record::Record;
 pub use registry::{Proxy, Registry, confluent};
 pub use sender::Sender;
-pub use wait::{PATIENCE, heavy, wait_for, wait_until, wait_while_advancing};
+pub use wait::{PATIENCE, block_on, heavy, wait_for, wait_until, wait_while_advancing};
 pub use worker::{Launch, Worker};

@@ -1,0 +1,185 @@
+//! `explain` and `diff`.
+
+use serde_json::json;
+use waybill_tests::{Kafka, Pipeline, Record, Scratch, call, consignment, run, waybill};
+
+use crate::commands::RISKY;
+
+fn explain(input: &str) -> String {
+    call(waybill().arg("explain"), input).stdout
+}
+
+/// The story's lines, with runs of spaces closed up.
+fn lines_of(story: &str) -> Vec<String> {
+    story
+        .lines()
+        .map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "))
+        .collect()
+}
+
+#[test]
+fn the_story_follows_the_cycle_and_the_chain_behind_the_signature() {
+    let story = explain(RISKY);
+    let expected = [
+        "risky: ",
+        "Pass 1",
+        "score_delivery_risk risk accepted 60 ",
+        "Pass 2",
+        "detect_fraud_signals fraud_signal accepted 100 disposable_email",
+        "score_delivery_risk risk revised 95 ",
+        "Pass 3",
+        "nothing changed",
+        "Why this signature",
+        "signature = standard",
+        "risk = ",
+        "fraud_signal = disposable_email",
+    ];
+    let mut lines = lines_of(&story).into_iter();
+    expected.iter().for_each(|start| {
+        assert!(
+            lines.any(|line| line.starts_with(start)),
+            "{start} in {story}"
+        )
+    });
+}
+
+#[test]
+fn an_event_or_a_dead_letter_is_told_as_it_was_decided() {
+    assert_eq!(
+        explain(&call(waybill().arg("enrich"), RISKY).stdout),
+        explain(RISKY)
+    );
+    let story = explain(&call(waybill().args(["enrich", "--max-passes", "1"]), RISKY).stdout);
+    assert!(
+        story.starts_with(
+            "risky: dead letter (unsettled, line 1)\n  not settled after 1 pass; still changing: "
+        ),
+        "{story}"
+    );
+    assert!(
+        lines_of(&story)
+            .iter()
+            .any(|line| line.starts_with("normalise_address address[to] accepted 80 Shore Road")),
+        "{story}"
+    );
+}
+
+#[test]
+fn the_story_says_what_displaced_what() {
+    let claim = |contributor, confidence, outcome| json!({"pass": 1, "contributor": contributor, "fact": "x", "confidence": confidence, "outcome": outcome, "value": confidence});
+    let trail = [
+        claim("guess", 40, "accepted"),
+        claim("measure", 90, "accepted"),
+        claim("hearsay", 10, "rejected"),
+    ];
+    let lines = lines_of(&explain(
+        &json!({"id": "c", "status": "complete", "passes": 2, "trail": trail}).to_string(),
+    ));
+    assert_eq!(
+        lines[4..6],
+        [
+            "measure x accepted 90 90 (displaces guess at 40)",
+            "hearsay x rejected 10 10 (loses to measure at 90)"
+        ]
+    );
+}
+
+#[test]
+fn a_senders_text_cannot_drive_the_terminal() {
+    let story = explain(&consignment(r"\u001b[2Jgone\nPass 9"));
+    assert!(
+        story.starts_with(r"\u{1b}[2Jgone\nPass 9: ") && !story.contains('\u{1b}'),
+        "{story}"
+    );
+}
+
+const WITHOUT_FRAUD: &str = "disable = ['detect_fraud_signals']";
+
+#[test]
+fn diff_counts_the_decisions_that_change() {
+    let folder = Scratch::default();
+    let input = [RISKY, &consignment("calm"), "junk"].join("\n");
+    let diff = |settings, flags: &[&str]| {
+        call(
+            waybill()
+                .args(["diff", "--after", &folder.write("next.toml", settings)])
+                .args(flags),
+            &input,
+        )
+    };
+    assert_eq!(
+        diff("max_passes = 50", &[]).stdout,
+        "0 of 3 records change\n"
+    );
+    assert!(
+        diff(WITHOUT_FRAUD, &[])
+            .stdout
+            .contains("fraud.signals: 1 (33.3%)\n  risky: [\"disposable_email\"] -> []\n")
+    );
+    let report = &diff("max_passes = 1", &["--json", "--examples", "1"]).lines()[0];
+    assert_eq!(
+        (
+            &report["changed"],
+            &report["decisions"]["reason"]["records"]
+        ),
+        (&json!(2), &json!(2))
+    );
+    assert_eq!(
+        report["decisions"]["reason"]["examples"],
+        json!([{"id": "risky", "before": null, "after": "unsettled"}])
+    );
+}
+
+#[test]
+fn diff_reads_a_range_of_a_topic_and_leaves_no_trace() {
+    let (pipeline, folder) = (
+        Pipeline::new(Kafka::shared(), "diff", 2),
+        Scratch::default(),
+    );
+    let day = |n: i64| 1_798_761_600_000 + n * 86_400_000;
+    pipeline.send((0..10).map(|n| Record {
+        timestamp: Some(day(n)),
+        partition: Some(n as i32 % 2),
+        ..Record::new("key", RISKY)
+    }));
+    let after = folder.write("next.toml", WITHOUT_FRAUD);
+    let headline = |range: &[&str]| {
+        let source = [
+            "--brokers",
+            &pipeline.kafka.brokers(),
+            "--topic",
+            &pipeline.input,
+        ];
+        run(waybill()
+            .args(["diff", "--after", &after])
+            .args(source)
+            .args(range))
+        .lines()
+        .next()
+        .unwrap()
+        .to_owned()
+    };
+    assert_eq!(headline(&[]), "10 of 10 records change");
+    assert_eq!(
+        headline(&["--since", "2027-01-03", "--until", "2027-01-08"]),
+        "5 of 5 records change"
+    );
+    assert_eq!(
+        headline(&["--partition", "1", "--from-offset", "1", "--to-offset", "3"]),
+        "2 of 2 records change"
+    );
+    let groups = pipeline.kafka.reader();
+    let groups = rdkafka::consumer::Consumer::fetch_group_list(
+        &groups,
+        None,
+        std::time::Duration::from_secs(30),
+    )
+    .unwrap();
+    assert!(
+        groups
+            .groups()
+            .iter()
+            .all(|group| !group.name().contains("diff"))
+    );
+    assert_eq!(pipeline.kafka.ends(&pipeline.output), [0, 0]);
+}
