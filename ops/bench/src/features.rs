@@ -1,0 +1,277 @@
+//! What each feature costs the worker: its rate with that feature, beside its rate without.
+
+use std::time::Instant;
+
+use serde_json::{Value, json};
+use waybill_memory::conformance::RedisServer;
+use waybill_schemas::avro;
+use waybill_tests::{Record, Scratch, Sender, block_on, run, through_slow_provider, waybill};
+
+use crate::commands::{measure, print_row};
+use crate::drain::{Drain, audit, drain, median, number_of};
+use crate::samples;
+use crate::stage::{Backlog, Format, PARTITIONS, Stage, in_repository};
+
+const POISON: &str = "JSON, 10% poison";
+
+#[derive(Clone, Copy)]
+enum Store {
+    Sqlite,
+    Redis,
+    Hybrid,
+}
+
+#[derive(Clone, Copy)]
+enum Feature {
+    Plain(Format),
+    Mapping,
+    Rules(usize),
+    /// With this many shared facts, which a rule probes.
+    Store(Store, usize),
+    Poison,
+    Partitions,
+    Resolution,
+}
+
+/// Each is compared with the plain row above it.
+const FEATURES: [(&str, Feature); 13] = [
+    ("JSON", Feature::Plain(Format::Json)),
+    ("JSON, a mapping of every field", Feature::Mapping),
+    ("JSON, 100 rules", Feature::Rules(100)),
+    ("JSON, 1,000 rules", Feature::Rules(1_000)),
+    (POISON, Feature::Poison),
+    ("JSON, 80 partitions", Feature::Partitions),
+    ("JSON, SQLite", Feature::Store(Store::Sqlite, 0)),
+    (
+        "JSON, SQLite, 1,000 shared facts",
+        Feature::Store(Store::Sqlite, 1_000),
+    ),
+    (
+        "JSON, SQLite, a million shared facts",
+        Feature::Store(Store::Sqlite, 1_000_000),
+    ),
+    ("JSON, Redis", Feature::Store(Store::Redis, 0)),
+    ("JSON, hybrid", Feature::Store(Store::Hybrid, 0)),
+    ("Avro", Feature::Plain(Format::Avro)),
+    ("Avro, another writer schema", Feature::Resolution),
+];
+
+pub fn time(stage: &Stage, records: i64, rounds: usize, only: &str) {
+    let chosen: Vec<_> = FEATURES
+        .into_iter()
+        .filter(|(name, feature)| name.contains(only) || matches!(feature, Feature::Plain(_)))
+        .collect();
+    let mut extras = Vec::new();
+    let mut round = || {
+        chosen
+            .iter()
+            .map(|(name, feature)| run_once(stage, records, name, *feature, &mut extras))
+            .collect::<Vec<_>>()
+    };
+    let results: Vec<_> = (0..rounds).map(|_| round()).collect();
+    println!(
+        "| `run` with | Records/s | Of the plain rate | CPU a record | Peak memory |\n|---|--:|--:|--:|--:|"
+    );
+    let mut plain = 1.;
+    for (row, (name, feature)) in chosen.iter().enumerate() {
+        let of =
+            |figure: fn(&Drain) -> f64| median(results.iter().map(|round| figure(&round[row])));
+        let rate = of(|drain| drain.per_second);
+        plain = if matches!(feature, Feature::Plain(_)) {
+            rate
+        } else {
+            plain
+        };
+        let (cpu, memory) = (
+            of(|drain| drain.cpu_micros),
+            of(|drain| drain.peak_megabytes),
+        );
+        println!(
+            "| {name} | {:.0}k | {:.0}% | {cpu:.1} µs | {memory:.0} MB |",
+            rate / 1000.,
+            100. * rate / plain
+        );
+    }
+    if "a 50 ms provider".contains(only) {
+        let slow = through_slow_provider(&stage.kafka, "slow-provider", 50_000);
+        println!(
+            "| a 50 ms provider, one partition, {} calls | {:.1}k | | | |",
+            slow.calls,
+            slow.records_per_second / 1000.
+        );
+    }
+    println!(
+        "\n| Command | Time | Records/s | CPU a record | Peak memory |\n|---|--:|--:|--:|--:|"
+    );
+    extras
+        .into_iter()
+        .for_each(|(name, records, figures): Extra| print_row(&name, records, figures));
+}
+
+/// A command that was timed while a broker was at hand.
+type Extra = (String, usize, [f64; 3]);
+
+fn run_once(
+    stage: &Stage,
+    records: i64,
+    name: &str,
+    feature: Feature,
+    extras: &mut Vec<Extra>,
+) -> Drain {
+    let (folder, backlog) = (Scratch::default(), backlog(stage, records, feature));
+    let redis = matches!(feature, Feature::Store(Store::Redis | Store::Hybrid, _))
+        .then(|| RedisServer::start(folder.path()));
+    let flags = flags(feature, &folder, redis.as_ref());
+    let pipeline = stage.pipeline(&backlog);
+    let mut worker = stage
+        .worker(
+            &pipeline,
+            &backlog,
+            &flags.iter().map(String::as_str).collect::<Vec<_>>(),
+        )
+        .start();
+    let result = drain(&pipeline, &backlog, &mut worker);
+    eprintln!(
+        "{name}: {:.0} records/s, {:.1} µs of CPU each",
+        result.per_second, result.cpu_micros
+    );
+    let scraped = Instant::now();
+    let metrics = worker.metrics();
+    let scrape = [scraped.elapsed().as_secs_f64(), 0., result.peak_megabytes];
+    if let Feature::Store(..) = feature {
+        eprintln!(
+            "{name}: by then the recorder had stored {} of {records}",
+            metrics.sum("waybill_recorded_total", &[])
+        );
+    }
+    drop(worker);
+    audit(&pipeline, &backlog);
+    if name == POISON && extras.is_empty() {
+        let letters = records as usize / 10;
+        extras.push(("a scrape of `/metrics`".into(), 1, scrape));
+        extras.extend(["list", "redrive"].map(|action| {
+            (
+                format!("`dlq {action}`, {letters} letters"),
+                letters,
+                measure(&mut pipeline.dlq(action)),
+            )
+        }));
+    }
+    stage.discard(pipeline);
+    result
+}
+
+fn flags(feature: Feature, folder: &Scratch, redis: Option<&RedisServer>) -> Vec<String> {
+    let rules = |count, screening| {
+        format!(
+            "--rules={}",
+            folder.write("rules.yaml", samples::rules(count, screening))
+        )
+    };
+    match feature {
+        Feature::Mapping => vec![format!(
+            "--mapping={}",
+            in_repository("worker/tests/mappings/every_field.toml")
+        )],
+        Feature::Rules(count) => vec![rules(count, false)],
+        Feature::Store(store, facts) => {
+            let file = format!("sqlite:{}/store.db", folder.path().display());
+            let mut flags = vec![format!(
+                "--store={}",
+                redis.map_or(file.clone(), RedisServer::url)
+            )];
+            flags.extend(matches!(store, Store::Hybrid).then(|| format!("--audit-store={file}")));
+            run(waybill().args(["memory", "init"]).args(&flags));
+            if facts > 0 {
+                flags.push(rules(0, true));
+                run(waybill()
+                    .args([
+                        "memory",
+                        "import",
+                        "blocked_account",
+                        &folder.write("blocked.csv", samples::blocklist(facts)),
+                    ])
+                    .args(&flags));
+            }
+            flags
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn backlog(stage: &Stage, records: i64, feature: Feature) -> Backlog {
+    match feature {
+        Feature::Plain(format) => stage.backlog(format, records, PARTITIONS),
+        Feature::Partitions => stage.backlog(Format::Json, records, 10 * PARTITIONS),
+        Feature::Poison => altered(stage, Format::Json, records, |number, value| {
+            match number % 20 {
+                0 => value.truncate(value.len() / 2),
+                10 => {
+                    *value = String::from_utf8_lossy(value)
+                        .replace("\"unit\"", "\"units\"")
+                        .into_bytes()
+                }
+                _ => {}
+            }
+        }),
+        Feature::Resolution => {
+            // The writer has put a field of its own in front.
+            let mut schema: Value = serde_json::from_str(avro::CONSIGNMENT).unwrap();
+            schema["fields"]
+                .as_array_mut()
+                .unwrap()
+                .insert(0, json!({"name": "channel", "type": "string"}));
+            let start = [
+                &[0][..],
+                &register(stage, &schema).to_be_bytes(),
+                b"\x06web",
+            ]
+            .concat();
+            altered(stage, Format::Avro, records, |_, value| {
+                drop(value.splice(..5, start.clone()))
+            })
+        }
+        _ => stage.backlog(Format::Json, records, PARTITIONS),
+    }
+}
+
+/// A copy of the usual backlog with each value changed, made on first use.
+fn altered(
+    stage: &Stage,
+    format: Format,
+    records: i64,
+    change: impl Fn(usize, &mut Vec<u8>),
+) -> Backlog {
+    let usual = stage.backlog(format, records, PARTITIONS);
+    let topic = format!("{}-altered", usual.topic);
+    if stage.create_once(&topic, PARTITIONS) {
+        let (sender, mut waiting) = (
+            Sender::new(&stage.kafka, &topic, &[("compression.type", "lz4")]),
+            Vec::new(),
+        );
+        stage.kafka.scan(&usual.topic, |mut record: Record| {
+            change(
+                number_of(record.key.as_deref().unwrap()),
+                record.value.as_mut().unwrap(),
+            );
+            waiting.push(record);
+            if waiting.len() == 20_000 {
+                sender.send(waiting.drain(..));
+            }
+        });
+        sender.send(waiting);
+    }
+    Backlog { topic, ..usual }
+}
+
+fn register(stage: &Stage, schema: &Value) -> u32 {
+    let url = format!("{}/subjects/another-writer/versions", stage.registry());
+    let request = reqwest::Client::builder()
+        .no_proxy()
+        .build()
+        .unwrap()
+        .post(url)
+        .json(&json!({"schema": schema.to_string()}));
+    let answer: Value = block_on(async { request.send().await.unwrap().json().await.unwrap() });
+    answer["id"].as_u64().unwrap() as u32
+}

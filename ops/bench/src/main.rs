@@ -1,0 +1,94 @@
+//! The benchmark. Each part prints a Markdown table; progress goes to standard error.
+
+mod chart;
+mod commands;
+mod drain;
+mod features;
+mod floor;
+mod latency;
+mod process;
+mod race;
+mod rivals;
+mod samples;
+mod stage;
+
+use std::cell::LazyCell;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use clap::{Parser, ValueEnum};
+
+use stage::Stage;
+
+#[derive(Parser)]
+#[command(about)]
+struct Bench {
+    /// The parts to run [default: all]
+    parts: Vec<Part>,
+
+    /// Consignments in the race's backlog
+    #[arg(long, default_value_t = 1_500_000)]
+    records: i64,
+
+    /// How often each contender runs
+    #[arg(long, default_value_t = 3)]
+    rounds: usize,
+
+    /// For `generate` [default: the time, so that nothing can be tuned to it]
+    #[arg(long)]
+    seed: Option<u64>,
+
+    /// Run only the rows whose names hold this text
+    #[arg(long, default_value = "")]
+    only: String,
+
+    /// Where to draw the race
+    #[arg(long, default_value = "target/race.svg")]
+    chart: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    /// Throughput and memory, against Kafka Streams and the floor
+    Race,
+    /// Latency, against Kafka Streams
+    Latency,
+    /// The worker with a mapping, rules, stores, poison and the like, on a third of the backlog
+    Features,
+    /// The commands that need no broker
+    Commands,
+}
+
+fn main() {
+    let arguments: Vec<_> = std::env::args().collect();
+    if arguments.get(1).is_some_and(|first| first == "floor") {
+        floor::run(&arguments[2..]);
+    }
+    let bench = Bench::parse();
+    let seed = bench
+        .seed
+        .unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() % 10_000);
+    let stage = LazyCell::new(|| Stage::new(seed));
+    println!(
+        "Seed {seed}; {} cores; {}\n",
+        std::thread::available_parallelism().unwrap(),
+        rivals::java_version()
+    );
+    for part in Part::value_variants()
+        .iter()
+        .filter(|part| bench.parts.is_empty() || bench.parts.contains(part))
+    {
+        match part {
+            Part::Race => {
+                let heats = race::race(&stage, bench.records, bench.rounds, &bench.only);
+                race::print(&heats);
+                std::fs::write(&bench.chart, chart::svg(&heats))
+                    .expect("the chart's folder exists");
+            }
+            Part::Latency => latency::race(&stage, bench.rounds),
+            Part::Features => features::time(&stage, bench.records / 3, bench.rounds, &bench.only),
+            Part::Commands => commands::time(seed, bench.rounds, &bench.only),
+        }
+        println!();
+    }
+}
