@@ -1,9 +1,11 @@
 //! Weighs all of a consignment's parcels for one service, and writes down the working.
 
 use smallvec::SmallVec;
-use waybill_schemas::{ChargeableWeight, Parcel, ParcelWeight, Size, Text, WeightBasis};
+use waybill_schemas::{ChargeableWeight, Decimal, Parcel, ParcelWeight, Size, Text, WeightBasis};
 
-use super::exact::{Length, METRE, Volume, Weight, shown_length, shown_weight};
+use super::exact::{
+    Length, METRE, ONE_WEIGHT, Volume, Weight, divide_up, shown_length, shown_weight,
+};
 use super::tariff::Tariff;
 use super::terms::Per;
 use super::weigh::{Charge, Load, Piece, Weighed};
@@ -75,7 +77,7 @@ impl<'a> Shipment<'a> {
             service: service.clone(),
             unit: self.tariff.mass_unit,
             actual: shown_weight(self.load.actual),
-            volumetric: above_zero(self.charge.volumetric).filter(|_| is_measured),
+            volumetric: self.shown_volumetric(&self.charge).filter(|_| is_measured),
             chargeable: shown_weight(self.charge.chargeable),
             basis: self.charge.basis,
             eligible: (!within_limits || is_measured || !self.tariff.limits_size())
@@ -134,6 +136,12 @@ impl<'a> Shipment<'a> {
         (flags, within_limits)
     }
 
+    /// Where a step rounds it anyway, four places are enough to show why.
+    fn shown_volumetric(&self, charge: &Charge) -> Option<Decimal> {
+        let last_place = self.tariff.step.map_or(1, |_| ONE_WEIGHT / 10_000);
+        above_zero(divide_up(charge.volumetric, last_place) * last_place)
+    }
+
     fn format_of(&self, entry: &Entry) -> Option<&Text> {
         entry
             .piece
@@ -161,7 +169,7 @@ impl<'a> Shipment<'a> {
                 }
             }),
             actual: shown_weight(load.actual),
-            volumetric: above_zero(charge.volumetric),
+            volumetric: self.shown_volumetric(charge),
             minimum: above_zero(load.minimum),
             chargeable: (self.tariff.per == Per::Parcel).then(|| shown_weight(charge.chargeable)),
             format: self.format_of(entry).cloned(),
@@ -189,6 +197,6 @@ fn added_up(tariff: &Tariff, entries: &[Entry], load: &Load) -> Charge {
     }
 }
 
-fn above_zero(weight: Weight) -> Option<waybill_schemas::Decimal> {
+fn above_zero(weight: Weight) -> Option<Decimal> {
     (weight > 0).then(|| shown_weight(weight))
 }
