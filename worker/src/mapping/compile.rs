@@ -7,9 +7,9 @@ use toml::{Table, Value};
 use waybill_schemas::spelling::{did_you_mean, quoted};
 use waybill_schemas::{LengthUnit, MassUnit};
 
-use super::convert::ValueTable;
+use super::convert::{ValueTable, json_string};
 use super::file::{SourceSpec, entries, spelling};
-use super::rule::{Choice, Group, Operand, Part, Rule, Source};
+use super::rule::{Choice, Field, Group, Operand, Part, Rule, Source};
 use super::shape::{Scalar, Shape, TEXT};
 use super::syntax::{self, Path, Term};
 use super::tree::{Cell, RECORD, Scope, Tree};
@@ -77,16 +77,10 @@ impl Compiler {
             } else {
                 format!("{}.{name}", site.field)
             };
-            fields.push((
-                format!("{}:", json_string(name)),
-                self.rule(
-                    inner,
-                    value,
-                    Site {
-                        field: &field,
-                        base,
-                    },
-                )?,
+            let field = &field;
+            fields.push(Field::new(
+                name,
+                self.rule(inner, value, Site { field, base })?,
             ));
         }
         let is_optional = matches!(shape, Shape::Optional(_))
@@ -253,8 +247,4 @@ impl Compiler {
         });
         Ok(operands.collect())
     }
-}
-
-pub fn json_string(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
 }

@@ -179,3 +179,7 @@ pub fn measure(text: &str) -> Option<(&str, &str)> {
     let (number, unit) = text.split_at(text.find(char::is_alphabetic)?);
     Some((number.trim(), unit.trim().trim_end_matches('.')))
 }
+
+pub fn json_string(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}

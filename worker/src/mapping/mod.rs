@@ -23,8 +23,8 @@ use waybill_schemas::sheet::read_text;
 use waybill_schemas::spelling::{did_you_mean, printable};
 use waybill_schemas::{Rejection, Text};
 
-use self::compile::{Compiler, Site, json_string};
-use self::convert::{Separator, ValueTable, text_of};
+use self::compile::{Compiler, Site};
+use self::convert::{Separator, ValueTable, json_string, text_of};
 use self::envelope::{BinaryMode, Filter};
 use self::file::{Envelope, MappingFile, spelling};
 use self::rule::{Group, Rule};
@@ -180,7 +180,7 @@ impl Mapping {
         }
         let currency = self
             .needs_currency
-            .then(|| self.text_field(&reader, "\"currency\":"))
+            .then(|| self.text_field(&reader, "currency"))
             .flatten();
         scratch.mapped.clear();
         let written = Reader {
@@ -201,7 +201,7 @@ impl Mapping {
         let mut found = Found::default();
         self.scan(json::text_of(record).ok()?, &|_| None, &mut found)
             .ok()?;
-        self.text_field(&self.reader(&found), "\"id\":")
+        self.text_field(&self.reader(&found), "id")
     }
 
     /// Each field with a path that no record so far has had, even as null.
@@ -226,7 +226,7 @@ impl Mapping {
             .headers
             .iter()
             .chain(binary.into_iter().flat_map(|binary| &binary.attributes));
-        let scanned = named.try_for_each(|(name, node)| {
+        named.try_for_each(|(name, node)| {
             headers(name).map_or(Ok(()), |value| {
                 found.scan(
                     &self.tree,
@@ -234,18 +234,12 @@ impl Mapping {
                     &json_string(&String::from_utf8_lossy(value)),
                 )
             })
-        });
-        let scanned = scanned.and_then(|()| {
-            found.scan(
-                &self.tree,
-                binary.map_or(ROOT, |binary| binary.data),
-                record,
-            )
-        });
-        scanned.map_err(|error| match error.is_data() {
-            true => Rejection::invalid(scan::without_position(&error)),
-            false => Rejection::undecodable(format!("the value is not JSON: {error}")),
-        })
+        })?;
+        found.scan(
+            &self.tree,
+            binary.map_or(ROOT, |binary| binary.data),
+            record,
+        )
     }
 
     fn reader<'a>(&'a self, found: &'a Found) -> Reader<'a> {
@@ -259,13 +253,9 @@ impl Mapping {
         }
     }
 
-    fn text_field<'a>(&'a self, reader: &Reader<'a>, key: &str) -> Option<Text> {
-        let (_, Rule::Scalar(kind, sources)) = self
-            .consignment
-            .fields
-            .iter()
-            .find(|(name, _)| name == key)?
-        else {
+    fn text_field<'a>(&'a self, reader: &Reader<'a>, name: &str) -> Option<Text> {
+        let mut fields = self.consignment.fields.iter();
+        let Rule::Scalar(kind, sources) = &fields.find(|field| field.name() == name)?.rule else {
             return None;
         };
         text_of(&reader.first(*kind, sources).ok()??.json)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rust_decimal::Decimal as Exact;
 
-use super::convert::{Epoch, ValueTable};
+use super::convert::{Epoch, ValueTable, json_string};
 use super::shape::Scalar;
 use super::tree::{Cell, Scope};
 
@@ -20,10 +20,17 @@ pub enum Rule {
 }
 
 pub struct Group {
-    /// Each field's name, as JSON with its colon.
-    pub fields: Vec<(String, Rule)>,
+    pub fields: Vec<Field>,
     /// Whether it is left out when the record has nothing for it.
     pub is_optional: bool,
+}
+
+pub struct Field {
+    /// The name as JSON, with its colon.
+    pub key: String,
+    pub rule: Rule,
+    /// Set where the rule is one path with nothing to convert, as most are.
+    pub copies: Option<(Scalar, Cell)>,
 }
 
 /// Gives a list one entry, or one for each entry of an array in the record.
@@ -52,7 +59,38 @@ pub enum Operand {
     Constant(String),
 }
 
+impl Field {
+    pub fn new(name: &str, rule: Rule) -> Self {
+        let copies = match &rule {
+            Rule::Scalar(kind, sources) if sources.len() == 1 => {
+                sources[0].lone_cell().map(|cell| (*kind, cell))
+            }
+            _ => None,
+        };
+        Self {
+            key: format!("{}:", json_string(name)),
+            rule,
+            copies,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.key[1..self.key.len() - 2]
+    }
+}
+
 impl Source {
+    fn lone_cell(&self) -> Option<Cell> {
+        let is_plain = self.choices.len() == 1
+            && self.table.is_none()
+            && self.epoch.is_none()
+            && !self.computes();
+        match self.choices[0][..] {
+            [Operand::Cell(cell)] if is_plain => Some(cell),
+            _ => None,
+        }
+    }
+
     pub fn computes(&self) -> bool {
         self.base64_scale.is_some()
             || self.times.is_some()

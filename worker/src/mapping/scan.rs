@@ -1,13 +1,11 @@
 //! Reads a record once, keeping the JSON text at each wanted path and skipping the rest.
 
-use std::fmt;
 use std::ops::Range;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::Deserialize;
-use serde::de::{self, DeserializeSeed, Deserializer, Error, IgnoredAny, Visitor};
-use serde_json::value::RawValue;
-use waybill_schemas::limits;
+use jiter::{Jiter, JiterError, Peek};
+use serde::de::IgnoredAny;
+use waybill_schemas::{Rejection, limits};
 
 use super::tree::{Cell, NodeId, RECORD, Scope, Tree, find};
 
@@ -34,16 +32,21 @@ impl Found {
     }
 
     /// Reads `json` as the value at `node`, which is in no array.
-    pub fn scan(&mut self, tree: &Tree, node: NodeId, json: &str) -> serde_json::Result<()> {
-        let mut from = serde_json::Deserializer::from_str(json);
-        Walk {
-            tree,
-            found: self,
-            node,
-            frame: 0,
-        }
-        .deserialize(&mut from)?;
-        from.end()
+    pub fn scan(&mut self, tree: &Tree, node: NodeId, json: &str) -> Result<(), Rejection> {
+        let walked = Walk::new(tree, self, json, 0).whole(node, 0);
+        walked.map_err(
+            |fault| match (serde_json::from_str::<IgnoredAny>(json), *fault) {
+                (Err(cause), _) => {
+                    Rejection::undecodable(format!("the value is not JSON: {cause}"))
+                }
+                (_, Fault::Syntax(cause)) => {
+                    Rejection::undecodable(format!("the value is not JSON: {cause}"))
+                }
+                (_, Fault::At(node, cause)) => {
+                    Rejection::invalid(format!("{}: {cause}", tree.nodes[node].path))
+                }
+            },
+        )
     }
 
     /// The JSON at a cell, unless it is missing or null.
@@ -62,192 +65,197 @@ impl Found {
     }
 }
 
+enum Fault {
+    Syntax(String),
+    At(NodeId, String),
+}
+
+type Walked<T = ()> = Result<T, Box<Fault>>;
+
+impl From<JiterError> for Box<Fault> {
+    #[cold]
+    fn from(error: JiterError) -> Self {
+        Fault::Syntax(error.error_type.to_string()).into()
+    }
+}
+
+#[cold]
+fn fault(node: NodeId, cause: impl Into<String>) -> Box<Fault> {
+    Fault::At(node, cause.into()).into()
+}
+
+/// A place in one JSON text.
 struct Walk<'a> {
     tree: &'a Tree,
     found: &'a mut Found,
-    node: NodeId,
-    frame: Frame,
+    text: &'a str,
+    json: Jiter<'a>,
+    /// Counts through JSON in strings too, which the limit on a record's nesting does not see.
+    depth: usize,
 }
 
-impl Walk<'_> {
-    fn to(&mut self, node: NodeId) -> Walk<'_> {
-        Walk {
-            tree: self.tree,
-            found: self.found,
-            node,
-            frame: self.frame,
+impl<'a> Walk<'a> {
+    fn new(tree: &'a Tree, found: &'a mut Found, text: &'a str, depth: usize) -> Self {
+        Self {
+            tree,
+            found,
+            text,
+            json: Jiter::new(text.as_bytes()),
+            depth,
         }
     }
 
-    fn fault<E: Error>(&self, cause: impl fmt::Display) -> E {
-        E::custom(format_args!("{}: {cause}", self.tree.nodes[self.node].path))
+    fn of<'b>(&'b mut self, text: &'b str) -> Walk<'b> {
+        Walk::new(self.tree, self.found, text, self.depth)
     }
 
-    fn entry<E: Error>(&mut self, node: NodeId) -> Result<Walk<'_>, E> {
-        if self.found.entries.len() == MOST_ENTRIES {
-            return Err(self.fault(format_args!(
-                "more than the limit of {MOST_ENTRIES} entries"
-            )));
+    fn whole(mut self, node: NodeId, frame: Frame) -> Walked {
+        let next = self.json.peek()?;
+        self.value(next, node, frame)?;
+        Ok(self.json.finish()?)
+    }
+
+    #[inline]
+    fn value(&mut self, next: Peek, id: NodeId, frame: Frame) -> Walked {
+        let (node, start) = (&self.tree.nodes[id], self.json.current_index());
+        node.see();
+        match node.has_children() {
+            true => self.inside(next, id, frame)?,
+            false => self.skip(next)?,
         }
-        let (scope, frame) = (self.tree.nodes[node].scope, self.found.cells.len());
-        self.found
-            .cells
-            .resize(frame + self.tree.widths[scope], 0..0);
-        self.found.entries.push((scope, frame));
-        Ok(Walk {
-            frame,
-            ..self.to(node)
+        let Some(place) = node.place else {
+            return Ok(());
+        };
+        let (json, Found { text, cells, .. }) = (
+            &self.text[start..self.json.current_index()],
+            &mut *self.found,
+        );
+        let cell = std::mem::replace(
+            &mut cells[frame + place],
+            text.len()..text.len() + json.len(),
+        );
+        text.push_str(json);
+        match cell.is_empty() {
+            true => Ok(()),
+            false => Err(fault(id, "the record has this field twice")),
+        }
+    }
+
+    #[inline]
+    fn skip(&mut self, next: Peek) -> Walked {
+        match next {
+            Peek::String => self.json.known_bytes().map(drop)?,
+            Peek::Null => self.json.known_null()?,
+            _ => self.json.known_skip(next)?,
+        }
+        Ok(())
+    }
+
+    fn inside(&mut self, next: Peek, id: NodeId, frame: Frame) -> Walked {
+        if self.depth > limits::NESTING {
+            return Err(fault(
+                id,
+                format!("nested deeper than the limit of {} levels", limits::NESTING),
+            ));
+        }
+        self.depth += 1;
+        let start = self.json.current_index();
+        let may_be_an_entry = match next {
+            Peek::Array => self.array(id, frame).map(|()| false)?,
+            Peek::Object => self.object(id, frame).map(|()| true)?,
+            Peek::String => self.string(id, frame)?,
+            _ => self.skip(next).map(|()| next != Peek::Null)?,
+        };
+        // Senders write a lone entry without its array.
+        if let Some(every) = self.tree.nodes[id].every.filter(|_| may_be_an_entry) {
+            let frame = self.new_entry(every)?;
+            self.again(start, every, frame)?;
+        }
+        self.depth -= 1;
+        Ok(())
+    }
+
+    /// Reads the value that has just been passed once more, as that of another node.
+    fn again(&mut self, start: usize, node: NodeId, frame: Frame) -> Walked {
+        let json = &self.text[start..self.json.current_index()];
+        self.of(json).whole(node, frame)
+    }
+
+    fn object(&mut self, id: NodeId, frame: Frame) -> Walked {
+        let keys = &self.tree.nodes[id].keys;
+        let mut key = self.json.known_object()?.map(|name| find(keys, name));
+        while let Some(child) = key {
+            let next = self.json.peek()?;
+            match child {
+                Some(child) => self.value(next, child, frame)?,
+                None => self.skip(next)?,
+            }
+            key = self.json.next_key()?.map(|name| find(keys, name));
+        }
+        Ok(())
+    }
+
+    fn array(&mut self, id: NodeId, frame: Frame) -> Walked {
+        let (node, mut index) = (&self.tree.nodes[id], 0);
+        let mut entry = self.json.known_array()?;
+        while let Some(next) = entry {
+            let start = self.json.current_index();
+            match node.every {
+                Some(every) => self
+                    .new_entry(every)
+                    .and_then(|frame| self.value(next, every, frame))?,
+                None => self.skip(next)?,
+            }
+            if let Some(child) = find(&node.indexes, &index) {
+                self.again(start, child, frame)?;
+            }
+            (entry, index) = (self.json.array_step()?, index + 1);
+        }
+        Ok(())
+    }
+
+    /// A database's JSON column arrives as a string, and an event's data may arrive in base64.
+    /// True if it is neither, and so is plain text.
+    fn string(&mut self, id: NodeId, frame: Frame) -> Walked<bool> {
+        let text = self.json.known_str()?.trim();
+        let (node, json) = match self.tree.nodes[id].encodes {
+            Some(node) => {
+                let json = BASE64_STANDARD
+                    .decode(text)
+                    .ok()
+                    .and_then(|bytes| String::from_utf8(bytes).ok());
+                (
+                    node,
+                    json.ok_or_else(|| fault(id, "not the base64 of JSON text"))?,
+                )
+            }
+            None if text.starts_with(['{', '[']) => (id, text.into()),
+            None => return Ok(!text.is_empty()),
+        };
+        let mut inner = self.of(&json);
+        let next = inner.json.peek().map_err(Box::from);
+        let walked = next
+            .and_then(|next| inner.inside(next, node, frame))
+            .and_then(|()| Ok(inner.json.finish()?));
+        walked.map(|()| false).map_err(|found| match *found {
+            Fault::Syntax(cause) => {
+                fault(id, format!("the text in this field is not JSON: {cause}"))
+            }
+            Fault::At(..) => found,
         })
     }
 
-    /// Takes a value whose extent is known.
-    fn take<E: Error>(mut self, json: &str) -> Result<(), E> {
-        let node = &self.tree.nodes[self.node];
-        node.see();
-        if let Some(place) = node.place {
-            let Found { text, cells, .. } = self.found;
-            let cell = std::mem::replace(
-                &mut cells[self.frame + place],
-                text.len()..text.len() + json.len(),
-            );
-            text.push_str(json);
-            if !cell.is_empty() {
-                return Err(self.fault("the record has this field twice"));
-            }
+    fn new_entry(&mut self, node: NodeId) -> Walked<Frame> {
+        let Found { cells, entries, .. } = self.found;
+        if entries.len() == MOST_ENTRIES {
+            return Err(fault(
+                node,
+                format!("more than the limit of {MOST_ENTRIES} entries"),
+            ));
         }
-        if !node.has_children() || json == "null" || json == "\"\"" {
-            return Ok(());
-        }
-        // Senders write a lone entry without its array.
-        if let Some(every) = node
-            .every
-            .filter(|_| !json.starts_with('[') && !json.starts_with("\"["))
-        {
-            self.entry(every)?.take(json)?;
-        }
-        self.descend(json)
-    }
-
-    fn descend<E: Error>(self, json: &str) -> Result<(), E> {
-        serde_json::Deserializer::from_str(json)
-            .deserialize_any(self)
-            .map_err(|error| E::custom(without_position(&error)))
-    }
-}
-
-pub fn without_position(error: &serde_json::Error) -> String {
-    let message = error.to_string();
-    message
-        .rsplit_once(" at line ")
-        .map_or(&*message, |(cause, _)| cause)
-        .into()
-}
-
-impl<'de> DeserializeSeed<'de> for Walk<'_> {
-    type Value = ();
-
-    #[inline]
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
-        let node = &self.tree.nodes[self.node];
-        if node.place.is_some() || node.every.is_some() {
-            return self.take(<&RawValue>::deserialize(from)?.get());
-        }
-        node.see();
-        from.deserialize_any(self)
-    }
-}
-
-macro_rules! pass_over {
-    ($($visit:ident($($kind:ty)?))+) => {$(
-        fn $visit<E>(self $(, _: $kind)?) -> Result<(), E> {
-            Ok(())
-        }
-    )+};
-}
-
-impl<'de> Visitor<'de> for Walk<'_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("JSON")
-    }
-
-    pass_over!(visit_unit() visit_bool(bool) visit_i64(i64) visit_u64(u64) visit_f64(f64));
-
-    /// A database's JSON column arrives as a string, and an event's data may arrive in base64.
-    fn visit_str<E: Error>(mut self, text: &str) -> Result<(), E> {
-        if let Some(node) = self.tree.nodes[self.node].encodes {
-            let json = BASE64_STANDARD
-                .decode(text)
-                .ok()
-                .and_then(|bytes| String::from_utf8(bytes).ok());
-            let json = json.ok_or_else(|| self.fault("not the base64 of JSON text"))?;
-            return self.to(node).embedded(&json);
-        }
-        match text.trim_start().starts_with(['{', '[']) {
-            true => self.embedded(text),
-            false => Ok(()),
-        }
-    }
-
-    fn visit_map<A: de::MapAccess<'de>>(mut self, mut map: A) -> Result<(), A::Error> {
-        while let Some(child) = map.next_key_seed(Keys(&self.tree.nodes[self.node].keys))? {
-            match child {
-                Some(child) => map.next_value_seed(self.to(child))?,
-                None => drop(map.next_value::<IgnoredAny>()?),
-            }
-        }
-        Ok(())
-    }
-
-    fn visit_seq<A: de::SeqAccess<'de>>(mut self, mut entries: A) -> Result<(), A::Error> {
-        let (node, mut index) = (&self.tree.nodes[self.node], 0);
-        while let Some(entry) = entries.next_element::<&RawValue>()? {
-            if let Some(child) = find(&node.indexes, &index) {
-                self.to(child).take(entry.get())?;
-            }
-            if let Some(every) = node.every {
-                self.entry(every)?.take(entry.get())?;
-            }
-            index += 1;
-        }
-        Ok(())
-    }
-}
-
-impl Walk<'_> {
-    fn embedded<E: Error>(self, text: &str) -> Result<(), E> {
-        match serde_json::from_str::<&RawValue>(text) {
-            Ok(json) => self.descend(json.get()),
-            Err(error) => Err(self.fault(format_args!(
-                "the text in this field is not JSON: {}",
-                without_position(&error)
-            ))),
-        }
-    }
-}
-
-/// Looks a key up without keeping it.
-struct Keys<'a>(&'a [(waybill_schemas::Text, NodeId)]);
-
-impl<'de> DeserializeSeed<'de> for Keys<'_> {
-    type Value = Option<NodeId>;
-
-    #[inline]
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Self::Value, D::Error> {
-        from.deserialize_str(self)
-    }
-}
-
-impl Visitor<'_> for Keys<'_> {
-    type Value = Option<NodeId>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a field's name")
-    }
-
-    #[inline]
-    fn visit_str<E>(self, name: &str) -> Result<Self::Value, E> {
-        Ok(find(self.0, name))
+        let (scope, frame) = (self.tree.nodes[node].scope, cells.len());
+        cells.resize(frame + self.tree.widths[scope], 0..0);
+        entries.push((scope, frame));
+        Ok(frame)
     }
 }

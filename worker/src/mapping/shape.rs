@@ -9,6 +9,12 @@ pub enum Scalar {
     Unit,
 }
 
+impl Scalar {
+    pub fn is_number(self) -> bool {
+        matches!(self, Self::Number | Self::Money)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Shape {
     Scalar(Scalar),

@@ -352,6 +352,17 @@ fn refuses_a_broken_or_endless_record() {
 }
 
 #[test]
+fn json_in_a_string_is_held_to_the_same_limits() {
+    let outcome = |inner: String| map("wrapper = 'body'", "account = 'a'", json!({"body": inner}));
+    assert_eq!(outcome(r#"{"a": "shop"}"#.into())["account"], "shop");
+    assert_says(outcome("{a}".into()), "the text in this field is not JSON");
+    assert_says(
+        outcome(r#"{"body":"#.repeat(100_000)),
+        "nested deeper than the limit",
+    );
+}
+
+#[test]
 fn a_faulty_file_is_refused_with_the_way_out() {
     let faults = [
         (

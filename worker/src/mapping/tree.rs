@@ -46,7 +46,7 @@ pub struct Tree {
 
 impl Node {
     pub fn has_children(&self) -> bool {
-        !self.keys.is_empty() || !self.indexes.is_empty() || self.every.is_some()
+        !self.keys.is_empty() || !self.indexes.is_empty() || self.every.or(self.encodes).is_some()
     }
 
     /// Written once, so that threads do not fight over its cache line.

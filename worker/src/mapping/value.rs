@@ -5,8 +5,7 @@ use std::borrow::Cow;
 use rust_decimal::Decimal as Exact;
 use waybill_schemas::{Decimal, limits};
 
-use super::compile::json_string;
-use super::convert::{self, Separator, text_of};
+use super::convert::{self, Separator, json_string, text_of};
 use super::rule::{Choice, Operand, Source};
 use super::scan::{Found, Frame};
 use super::shape::Scalar;
@@ -39,9 +38,7 @@ impl<'a> Reader<'a> {
         for operand in choice {
             let json = match operand {
                 Operand::Constant(json) => Some(json.as_str()),
-                Operand::Cell(cell) if cell.scope == RECORD || cell.scope == self.scope => {
-                    self.get(*cell, self.frame)
-                }
+                Operand::Cell(cell) if self.reaches(*cell) => self.get(*cell, self.frame),
                 Operand::Cell(cell) => self.agreed(*cell)?,
             };
             if let Some(json) = json {
@@ -54,9 +51,18 @@ impl<'a> Reader<'a> {
         Ok(None)
     }
 
+    pub fn reaches(&self, cell: Cell) -> bool {
+        cell.scope == RECORD || cell.scope == self.scope
+    }
+
+    /// Whether a declared decimal separator applies.
+    pub fn separates(&self, kind: Scalar) -> bool {
+        self.separator.is_some() && kind.is_number()
+    }
+
     /// Blank text is no value, so that a fall-back takes over from it.
     #[inline]
-    fn get(&self, cell: Cell, frame: Frame) -> Option<&'a str> {
+    pub fn get(&self, cell: Cell, frame: Frame) -> Option<&'a str> {
         self.found
             .get(cell, frame)
             .filter(|json| !json.bytes().all(|byte| byte == b'"' || byte == b' '))
@@ -119,8 +125,7 @@ impl<'a> Reader<'a> {
         source: &'a Source,
         mut value: Value<'a>,
     ) -> Result<Option<Value<'a>>, String> {
-        let is_number = matches!(kind, Scalar::Number | Scalar::Money);
-        if (is_number || source.table.is_some()) && value.json.len() > LONGEST_SCALAR {
+        if (kind.is_number() || source.table.is_some()) && value.json.len() > LONGEST_SCALAR {
             return Err(format!(
                 "longer than the limit of {} bytes",
                 limits::TEXT_BYTES
@@ -139,9 +144,7 @@ impl<'a> Reader<'a> {
                 convert::date(convert::number(&value.json, None)?, epoch)?
             )
             .into();
-        } else if source.computes()
-            || is_number && self.separator.is_some() && value.json.starts_with('"')
-        {
+        } else if source.computes() || self.separates(kind) && value.json.starts_with('"') {
             value.json = self.computed(source, &value)?.to_string().into();
         }
         Ok(Some(value))

@@ -4,9 +4,8 @@ use serde_json::value::RawValue;
 use waybill_schemas::limits;
 use waybill_schemas::spelling::quoted;
 
-use super::compile::json_string;
-use super::convert::{self, text_of};
-use super::rule::{Group, Part, Rule};
+use super::convert::{self, json_string, text_of};
+use super::rule::{Field, Group, Part, Rule};
 use super::shape::Scalar;
 use super::tree::RECORD;
 use super::value::{Reader, Value};
@@ -20,6 +19,17 @@ pub enum Wrote {
     Theirs,
 }
 
+impl Wrote {
+    /// A unit alone is no size and no weight.
+    fn of(kind: Scalar, is_theirs: bool) -> Self {
+        if is_theirs && kind != Scalar::Unit {
+            Self::Theirs
+        } else {
+            Self::Constants
+        }
+    }
+}
+
 /// The error starts with the path below the rule that failed: `.weight.value: …`.
 type Written = Result<Wrote, String>;
 
@@ -27,19 +37,8 @@ impl<'a> Reader<'a> {
     pub fn group(&self, group: &'a Group, out: &mut String) -> Written {
         let (start, mut most) = (out.len(), Wrote::Constants);
         out.push('{');
-        for (name, rule) in &group.fields {
-            let before = out.len();
-            out.push_str(name);
-            match self
-                .rule(rule, out)
-                .map_err(|why| format!(".{}{why}", &name[1..name.len() - 2]))?
-            {
-                Wrote::Nothing => out.truncate(before),
-                wrote => {
-                    most = most.max(wrote);
-                    out.push(',');
-                }
-            }
+        for field in &group.fields {
+            most = most.max(self.field(field, out)?);
         }
         if group.is_optional && most < Wrote::Theirs {
             out.truncate(start);
@@ -50,24 +49,47 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
+    fn field(&self, field: &'a Field, out: &mut String) -> Written {
+        if let Some((kind, cell)) = field
+            .copies
+            .filter(|(kind, cell)| self.reaches(*cell) && !self.separates(*kind))
+        {
+            let Some(json) = self.get(cell, self.frame) else {
+                return Ok(Wrote::Nothing);
+            };
+            out.extend([&field.key, json]);
+            out.push(',');
+            return Ok(Wrote::of(kind, true));
+        }
+        let start = out.len();
+        out.push_str(&field.key);
+        let wrote = self
+            .rule(&field.rule, out)
+            .map_err(|why| format!(".{}{why}", field.name()))?;
+        match wrote {
+            Wrote::Nothing => out.truncate(start),
+            _ => out.push(','),
+        }
+        Ok(wrote)
+    }
+
     fn rule(&self, rule: &'a Rule, out: &mut String) -> Written {
-        let value = match rule {
+        let (kind, value) = match rule {
             Rule::Group(group) => return self.group(group, out),
             Rule::List(parts) => return self.list(parts, out),
-            // A unit alone is no size and no weight.
-            Rule::Scalar(Scalar::Unit, sources) => self.first(Scalar::Unit, sources).map(|unit| {
-                unit.map(|unit| Value {
-                    is_theirs: false,
-                    ..unit
-                })
-            }),
-            Rule::Scalar(kind, sources) => self.first(*kind, sources),
-            Rule::Object(choice) => self.choose(choice),
-            Rule::Weight(choice) => self
-                .choose(choice)
-                .and_then(|weight| weight.map(|weight| self.weight(weight)).transpose()),
+            Rule::Scalar(kind, sources) => (*kind, self.first(*kind, sources)),
+            Rule::Object(choice) => (Scalar::Text, self.choose(choice)),
+            Rule::Weight(choice) => (
+                Scalar::Number,
+                self.choose(choice)
+                    .and_then(|weight| weight.map(|weight| self.weight(weight)).transpose()),
+            ),
         };
-        Ok(put(value.map_err(|why| format!(": {why}"))?, out))
+        let Some(value) = value.map_err(|why| format!(": {why}"))? else {
+            return Ok(Wrote::Nothing);
+        };
+        out.push_str(&value.json);
+        Ok(Wrote::of(kind, value.is_theirs))
     }
 
     fn weight(&self, weight: Value<'a>) -> Result<Value<'a>, String> {
@@ -169,19 +191,6 @@ impl<'a> Reader<'a> {
         } else {
             Wrote::Nothing
         })
-    }
-}
-
-#[inline]
-fn put(value: Option<Value>, out: &mut String) -> Wrote {
-    let Some(value) = value else {
-        return Wrote::Nothing;
-    };
-    out.push_str(&value.json);
-    if value.is_theirs {
-        Wrote::Theirs
-    } else {
-        Wrote::Constants
     }
 }
 
