@@ -1,6 +1,6 @@
 //! Importing facts from a CSV, JSON Lines or JSON file.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::time::Duration;
 
@@ -51,7 +51,7 @@ impl Memory {
             ttl,
             ..NewFact::new(kind, fields.clone())
         };
-        let mut first_with = HashMap::with_capacity(rows.len());
+        let mut first_with = BTreeMap::new();
         for row in &rows {
             let fact = checker
                 .prepare(new(row))
@@ -66,9 +66,11 @@ impl Memory {
                 return Err(at(&name, row.0, why));
             }
         }
-        for rows in rows.chunks(BATCH) {
+        // In order of id, a commit touches few of the store's pages, however the file was ordered.
+        let distinct: Vec<&Row> = first_with.into_values().collect();
+        for rows in distinct.chunks(BATCH) {
             let (added, updated) = self.transaction(|tx| {
-                tx.add_all(rows.iter().map(new))?;
+                tx.add_all(rows.iter().copied().map(new))?;
                 let count = |action| {
                     tx.changes()
                         .filter(|change| change.action == action)
@@ -78,8 +80,8 @@ impl Memory {
             })?;
             imported.added += added;
             imported.updated += updated;
-            imported.unchanged += rows.len() - added - updated;
         }
+        imported.unchanged = rows.len() - imported.added - imported.updated;
         Ok(imported)
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use waybill_replica::count::Sighting;
 use waybill_replica::{Fields, Value};
-use waybill_schemas::{Action, Source, Text};
+use waybill_schemas::{Action, Date, Source, Text};
 
 use crate::counts::tally_key;
 use crate::review::{REVIEW, message_slot};
@@ -26,15 +26,17 @@ pub struct Outcome<'a> {
     #[serde(borrow, default)]
     pub(crate) effects: Vec<Effect<'a>>,
     pub(crate) source: Option<Source>,
+    ship_date: Option<Date>,
     #[serde(borrow, default)]
     pub(crate) consignment: Option<&'a RawValue>,
     #[serde(skip)]
     pub(crate) account: Option<Text>,
     #[serde(skip)]
-    json: Option<&'a RawValue>,
-    /// Needed only where [`wants_review`](Self::wants_review).
+    names_its_day: bool,
     #[serde(skip)]
-    pub envelope: Envelope,
+    json: Option<&'a RawValue>,
+    #[serde(skip)]
+    pub(crate) envelope: Envelope,
 }
 
 #[derive(Deserialize)]
@@ -45,6 +47,7 @@ pub(crate) struct Score {
 #[derive(Deserialize)]
 struct Owner {
     account: Option<Value>,
+    ship_date: Option<Value>,
 }
 
 /// Its body stays as text, so that no digit of a number is lost.
@@ -83,10 +86,26 @@ impl<'a> Outcome<'a> {
         let owner = outcome
             .consignment
             .and_then(|input| serde_json::from_str::<Owner>(input.get()).ok());
+        outcome.names_its_day = owner
+            .as_ref()
+            .is_some_and(|owner| owner.ship_date.is_some());
         outcome.account = owner
             .and_then(|owner| owner.account)
             .map(|account| account.as_ref().to_compact_string());
         Some(outcome)
+    }
+
+    /// Needed only where [`wants_review`](Self::wants_review). The envelope is the event's own, so
+    /// its time is brought back to the day that the consignment was priced for.
+    pub fn came_in(&mut self, mut envelope: Envelope) {
+        const DAY_MS: i64 = 86_400_000;
+        if let Some(day) = self.ship_date.filter(|_| !self.names_its_day) {
+            let midnight = i64::from(day.days()) * DAY_MS;
+            envelope.timestamp = envelope
+                .timestamp
+                .map(|time| time.clamp(midnight, midnight + DAY_MS - 1));
+        }
+        self.envelope = envelope;
     }
 
     pub fn wants_review(&self) -> bool {

@@ -16,6 +16,7 @@ use crate::kafka::{
 use crate::registry::FormatOptions;
 use crate::runtime;
 use crate::settings::ConfigFile;
+use crate::shared::Steward;
 use crate::telemetry::{self, Hold};
 
 /// Under the 30 seconds that Kubernetes gives.
@@ -102,7 +103,13 @@ impl Run {
             options: self.worker,
             shutdown: signals.shutdown,
         };
+        let steward = engine
+            .shared
+            .as_ref()
+            .map(|shared| Steward::start(&shared.memory, &worker, registry));
+        let on_duty = steward.transpose()?;
         worker.run(&engine, limits, starting)?;
+        drop(on_duty);
         tracing::info!("stopped");
         Ok(())
     }

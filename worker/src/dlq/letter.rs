@@ -62,7 +62,7 @@ pub struct Letter {
 
 impl Letter {
     /// None for a record that no worker wrote.
-    pub(super) fn of(message: &BorrowedMessage<'_>) -> Option<Self> {
+    pub fn of(message: &BorrowedMessage<'_>) -> Option<Self> {
         let letter = Self {
             place: Place {
                 partition: message.partition(),

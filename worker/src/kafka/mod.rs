@@ -32,7 +32,7 @@ pub use cluster::{Cluster, Limits};
 pub use dead_letter::{size as record_size, unpack};
 pub use loader::Loader;
 pub use native::{Header, Outgoing, Topic, headers};
-pub use options::{ConnectionOptions, TopicOptions, WorkerOptions};
+pub use options::{ConnectionOptions, Guarantee, TopicOptions, WorkerOptions};
 pub use range::TopicRange;
 pub use scan::{Offsets, Scan, moment};
 pub use transaction::{Fault, Transactor};
