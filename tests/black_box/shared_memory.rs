@@ -11,6 +11,14 @@ use waybill_tests::{
 use crate::avro;
 use crate::memory_commands::{Store, uncoded};
 
+/// Unlike a review or a count, these posts would show if they were repeated.
+const TELL_OF_EACH: &str = "\
+rules:
+  - name: tell
+    when: [{ match: consignment }]
+    post: { queue: told, body: { id: consignment.id } }
+";
+
 fn on_redis(hybrid: bool) -> (RedisServer, Store) {
     let folder = Scratch::default();
     let server = RedisServer::start(folder.path());
@@ -22,8 +30,14 @@ fn on_redis(hybrid: bool) -> (RedisServer, Store) {
     )
 }
 
-fn two_workers(pipeline: &Pipeline, store: &Store) -> ([Launch; 2], [Worker; 2]) {
-    let launches = ["one", "two"].map(|name| pipeline.worker().args(&store.flags).instance(name));
+fn two_workers(pipeline: &Pipeline, store: &Store, more: &[&str]) -> ([Launch; 2], [Worker; 2]) {
+    let launches = ["one", "two"].map(|name| {
+        pipeline
+            .worker()
+            .args(&store.flags)
+            .args(more)
+            .instance(name)
+    });
     let mut workers = launches.each_ref().map(Launch::start);
     workers.iter_mut().for_each(Worker::wait_until_ready);
     (launches, workers)
@@ -79,7 +93,7 @@ fn resolve(store: &Store, message: &Value, verdict: &[&str]) {
 #[test]
 fn many_accounts_at_one_address_are_a_fraud_signal() {
     let (pipeline, store) = (Pipeline::new(Kafka::shared(), "counts", 4), Store::sqlite());
-    let (_, workers) = two_workers(&pipeline, &store);
+    let (_, workers) = two_workers(&pipeline, &store, &[]);
     let order = |id: &str, account, line| {
         let mut order = uncoded(id, account);
         order["to"]["lines"] = json!([line]);
@@ -119,7 +133,7 @@ fn many_accounts_at_one_address_are_a_fraud_signal() {
 #[test]
 fn a_verdict_resubmits_a_consignment_and_teaches_its_code() {
     let (pipeline, store) = (Pipeline::new(Kafka::shared(), "review", 4), Store::sqlite());
-    let (_, workers) = two_workers(&pipeline, &store);
+    let (_, workers) = two_workers(&pipeline, &store, &[]);
     let (mut risky, mut middling) = (uncoded("risky", "globex"), uncoded("middling", "initech"));
     risky["items"][0]["unit_value"] = json!(5000);
     risky["signals"] = json!({"card_checks_passed": false});
@@ -208,7 +222,7 @@ fn a_verdict_resubmits_a_consignment_and_teaches_its_code() {
 fn a_store_that_is_down_emptied_or_swapped_pauses_the_workers() {
     let (pipeline, (mut redis, store)) =
         (Pipeline::new(Kafka::shared(), "outage", 4), on_redis(false));
-    let (_, mut workers) = two_workers(&pipeline, &store);
+    let (_, mut workers) = two_workers(&pipeline, &store, &[]);
     let stays_paused = |workers: &[Worker], cause: &str| {
         let says = |worker: &Worker| {
             worker
@@ -271,7 +285,8 @@ fn kills_of_the_workers_and_of_redis_lose_and_repeat_nothing() {
         Pipeline::new(Kafka::shared(), "store-kills", 4),
         on_redis(true),
     );
-    let (launches, mut workers) = two_workers(&pipeline, &store);
+    let rules = store.folder.write("tell.yaml", TELL_OF_EACH);
+    let (launches, mut workers) = two_workers(&pipeline, &store, &["--rules", &rules]);
     for round in 0..ROUNDS {
         pipeline.send((round * EACH..(round + 1) * EACH).map(|n| {
             let mut order = uncoded(&format!("c-{n}"), &format!("account-{}", n / ADDRESSES));
@@ -314,6 +329,14 @@ fn kills_of_the_workers_and_of_redis_lose_and_repeat_nothing() {
         .into_iter()
         .map(|trail| trail["outcome"]["source"].to_string());
     assert_each_once(sources, inputs + verdicts);
+    assert_eq!(
+        store.lines(&["queue", "pending", "told"]).len(),
+        inputs + verdicts
+    );
+    assert_eq!(
+        store.column(&["audit", "rules", "--limit", "99999"], "/rule"),
+        ["tell"; ROUNDS * (EACH + VERDICTS)]
+    );
     let posts = all("messages")
         .into_iter()
         .filter(|entry| entry["action"] == "posted" && entry["queue"] == "review");

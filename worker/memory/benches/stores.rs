@@ -1,49 +1,67 @@
 //! Batched adds a second, and the time to read a queue at two depths, on each back end.
 //!
-//! `cargo bench -p waybill-memory`. Give `adds` or `queue` after `--` to run only that.
+//! `cargo bench -p waybill-memory`. Words after `--`, such as `queue sqlite`, pick a part.
 
+use std::fmt::Write;
 use std::time::{Duration, Instant};
 
 use serde_json::value::to_raw_value;
+use tempfile::TempDir;
 use waybill_memory::conformance::RedisServer;
-use waybill_memory::{Error, Fields, Location, Memory, NewFact, NewMessage, Result, Shape, Value};
+use waybill_memory::{Fields, Location, Memory, NewFact, NewMessage, Result, Shape, Value};
 
-const FACTS: i64 = 500_000;
-const BATCH: i64 = 10_000;
-const READS: usize = 500;
+const FACTS: i64 = 300_000;
+const BATCH: usize = 10_000;
+const DEPTHS: [usize; 2] = [1_000, 1_000_000];
+const READS: usize = 300;
+
+type Benchmark = fn(&str) -> Result<String>;
 
 fn main() -> Result<()> {
-    let only: Vec<_> = std::env::args()
+    let wanted: Vec<_> = std::env::args()
         .skip(1)
-        .filter(|arg| !arg.starts_with('-'))
+        .filter(|word| !word.starts_with('-'))
         .collect();
-    let benchmarks: [(_, fn(&Memory) -> _); 3] = [
-        ("adds", |memory| adds(memory, true)),
-        ("adds", |memory| adds(memory, false)),
+    let benchmarks: [(_, Benchmark); 4] = [
+        ("adds", |store| adds(store, true)),
+        ("scattered", |store| adds(store, false)),
+        ("import", import),
         ("queue", queue),
     ];
-    for (_, benchmark) in benchmarks
-        .iter()
-        .filter(|(name, _)| only.iter().all(|only| only == name))
-    {
+    for (name, benchmark) in benchmarks {
         for store in ["sqlite", "redis", "hybrid"] {
-            let folder = tempfile::tempdir().expect("a temporary folder");
-            let file = Location::Sqlite(folder.path().join("memory.db"));
-            let server = (store != "sqlite").then(|| RedisServer::start(folder.path()));
-            let memory = match &server {
-                Some(server) => {
-                    Location::Redis(server.url()).init(Some(&file).filter(|_| store == "hybrid"))?
-                }
-                None => file.init(None)?,
-            };
-            println!("{store:7} {}", benchmark(&memory)?);
+            if wanted.iter().all(|word| word == name || word == store) {
+                println!("{name:10} {store:7} {}", benchmark(store)?);
+            }
         }
     }
     Ok(())
 }
 
+fn fresh(store: &str) -> Result<(Memory, Option<RedisServer>, TempDir)> {
+    let folder = TempDir::new().expect("a temporary folder");
+    let file = Location::Sqlite(folder.path().join("memory.db"));
+    let server = (store != "sqlite").then(|| RedisServer::start(folder.path()));
+    let memory = match &server {
+        Some(server) => Location::Redis(server.url()).init((store == "hybrid").then_some(&file))?,
+        None => file.init(None)?,
+    };
+    Ok((memory, server, folder))
+}
+
 /// Every add is also in the change log and the audit log, and synced.
-fn adds(memory: &Memory, keyed: bool) -> Result<String> {
+fn rate(memory: &Memory, add_all: impl FnOnce() -> Result<()>) -> Result<String> {
+    let started = Instant::now();
+    add_all()?;
+    memory.tidy()?;
+    let rate = FACTS as f64 / started.elapsed().as_secs_f64();
+    assert_eq!(memory.facts(None)?.count() as i64, FACTS);
+    Ok(format!("{rate:.0} facts a second"))
+}
+
+/// With no key, ids are digests, which scatter each commit over the whole store.
+fn adds(store: &str, keyed: bool) -> Result<String> {
+    let (memory, _server, _folder) = &fresh(store)?;
     if keyed {
         memory.declare(&Shape {
             name: "reading".into(),
@@ -59,53 +77,51 @@ fn adds(memory: &Memory, keyed: bool) -> Result<String> {
         ];
         NewFact::new("reading", Fields::from_iter(fields))
     };
-    let started = Instant::now();
-    for first in (0..FACTS).step_by(BATCH as usize) {
-        memory.transaction(|tx| tx.add_all((first..first + BATCH).map(reading)))?;
-    }
-    memory.tidy()?;
-    let rate = FACTS as f64 / started.elapsed().as_secs_f64();
-    assert_eq!(memory.facts(None)?.count() as i64, FACTS);
-    Ok(format!(
-        "{rate:.0} adds a second, {}",
-        if keyed { "with a key" } else { "with no key" }
-    ))
+    let commit = |first| memory.transaction(|tx| tx.add_all((first..).take(BATCH).map(reading)));
+    rate(memory, || (0..FACTS).step_by(BATCH).try_for_each(commit))
 }
 
-fn queue(memory: &Memory) -> Result<String> {
-    let (mut depth, mut report) = (0, Vec::new());
+fn import(store: &str) -> Result<String> {
+    let (memory, _server, folder) = &fresh(store)?;
+    let (file, mut text) = (
+        folder.path().join("readings.csv"),
+        String::from("sensor,value,unit\n"),
+    );
+    (0..FACTS).for_each(|n| writeln!(text, "{n},{},kg", n % 977).expect("a string takes anything"));
+    std::fs::write(&file, text).expect("a temporary file");
+    rate(memory, || memory.import("reading", &file, None).map(drop))
+}
+
+/// Reads two stores by turns, so that whatever else the disk is doing falls on both alike.
+fn queue(store: &str) -> Result<String> {
+    let stores = [fresh(store)?, fresh(store)?];
     let mut random = fastrand::Rng::with_seed(1);
-    for wanted in [1_000, 1_000_000] {
-        while depth < wanted {
-            let count = (wanted - depth).min(BATCH);
+    let mut message = || NewMessage {
+        queue: "work".into(),
+        priority: random.i64(0..100),
+        body: to_raw_value("hello").expect("a string is JSON"),
+        consignment: None,
+    };
+    for ((memory, ..), depth) in stores.iter().zip(DEPTHS) {
+        for _ in (0..depth).step_by(BATCH) {
             memory.transaction(|tx| {
-                (0..count).try_for_each(|n| {
-                    let body = to_raw_value(&n).expect("a number is JSON");
-                    tx.post(NewMessage {
-                        queue: "work".into(),
-                        priority: random.i64(0..100),
-                        body,
-                        consignment: None,
-                    })
-                    .map(drop)
-                })
+                (0..depth.min(BATCH)).try_for_each(|_| tx.post(message()).map(drop))
             })?;
-            depth += count;
         }
-        let read = |_| {
+    }
+    let mut times = [Vec::new(), Vec::new()];
+    for _ in 0..READS {
+        for ((memory, ..), times) in stores.iter().zip(&mut times) {
             let started = Instant::now();
             memory
                 .read("work", Duration::from_secs(3600))?
                 .expect("a message");
-            Ok::<_, Error>(started.elapsed())
-        };
-        let mut times = (0..READS).map(read).collect::<Result<Vec<_>>>()?;
-        times.sort();
-        depth -= READS as i64;
-        report.push(format!(
-            "{} µs at a depth of {wanted}",
-            times[READS / 2].as_micros()
-        ));
+            times.push(started.elapsed());
+        }
     }
-    Ok(format!("median read: {}", report.join(", ")))
+    let [shallow, deep] = times.map(|mut times| times.select_nth_unstable(READS / 2).1.as_micros());
+    Ok(format!(
+        "median read {shallow} µs at a depth of {}, {deep} µs at {}",
+        DEPTHS[0], DEPTHS[1]
+    ))
 }

@@ -49,7 +49,7 @@ pub struct Firing {
     pub rule: String,
     /// The id that [`Memory::rule_set`] gives the text for.
     pub rule_set: String,
-    /// The facts that it matched, as they stood.
+    /// The facts that a standing rule matched, as they stood. For a rule on a board, see the trail.
     pub facts: Vec<Arc<SharedFact>>,
     /// For a rule that fired on a board.
     pub consignment: Option<String>,

@@ -1,6 +1,6 @@
 //! Importing facts from a CSV, JSON Lines or JSON file.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::time::Duration;
 
@@ -22,6 +22,8 @@ pub struct Imported {
     pub added: usize,
     pub updated: usize,
     pub unchanged: usize,
+    /// Every field that was read, which shows a first row that was mistaken for a header.
+    pub fields: BTreeSet<String>,
     /// Columns that the type does not declare.
     pub ignored_columns: Vec<String>,
 }
@@ -51,6 +53,12 @@ impl Memory {
             ttl,
             ..NewFact::new(kind, fields.clone())
         };
+        let names: BTreeSet<_> = rows
+            .iter()
+            .flat_map(|(_, fields)| fields.iter())
+            .map(|(name, _)| name)
+            .collect();
+        imported.fields = names.into_iter().map(String::from).collect();
         let mut first_with = BTreeMap::new();
         for row in &rows {
             let fact = checker
@@ -173,10 +181,27 @@ fn csv_rows(
         let row = row?;
         let cells = columns
             .iter()
-            .filter_map(|(column, field)| Some((field, row.get(*column)?)));
+            .filter_map(|(column, field)| Some((field, row.get(*column)?.trim_end_matches('\0'))));
         Ok((row.line(), cells.collect()))
     });
-    rows.collect()
+    let rows: Vec<Row> = rows.collect::<Result<_>>()?;
+    match rows.last().filter(|(_, fields)| {
+        columns
+            .first()
+            .is_some_and(|(_, first)| is_footer(fields.get(first)))
+    }) {
+        Some((line, _)) => Err(at(
+            name,
+            *line,
+            "this looks like a footer, not a fact; delete it, or move it up if it is one",
+        )),
+        None => Ok(rows),
+    }
+}
+
+fn is_footer(first_cell: ValueRef) -> bool {
+    let cell = first_cell.as_text().unwrap_or_default().to_lowercase();
+    ["total", "totals", "grand total", "sum", "```"].contains(&cell.trim_end_matches(':'))
 }
 
 /// `Account ID` becomes `account_id`, as a rule would spell it; `accountId` is already a name.

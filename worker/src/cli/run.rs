@@ -103,10 +103,14 @@ impl Run {
             options: self.worker,
             shutdown: signals.shutdown,
         };
-        let steward = engine
-            .shared
-            .as_ref()
-            .map(|shared| Steward::start(&shared.memory, &worker, registry));
+        let steward = engine.shared.as_ref().map(|shared| {
+            Steward::start(
+                &shared.memory,
+                &engine.plan.load().wiring,
+                &worker,
+                registry,
+            )
+        });
         let on_duty = steward.transpose()?;
         worker.run(&engine, limits, starting)?;
         drop(on_duty);

@@ -131,10 +131,14 @@ impl Publisher {
             return Ok(false);
         }
         let provenance = batch.provenance(record).expect("the batch came from Kafka");
+        // Without this, a redrive would take a resubmitted consignment for the shipper's own bytes.
+        let supersedes = batch
+            .headers(record)
+            .filter(|(name, _)| batch.is_retry && *name == header::SUPERSEDES.as_bytes());
         let original = Original {
             key: batch.key(record),
             value: batch.value(record).unwrap_or_default(),
-            headers: theirs(batch, record).collect(),
+            headers: theirs(batch, record).chain(supersedes).collect(),
         };
         dead_letter::lay_out(
             original,

@@ -213,6 +213,7 @@ impl<'a> Recorder<'a> {
             if outcome.wants_review() {
                 outcome.came_in(self.envelope(message));
             }
+            outcome.note_firings(|name| !self.steward.not_rules.contains(name));
             Some(outcome)
         });
         let outcomes: Vec<_> = outcomes.collect();
@@ -249,7 +250,7 @@ impl<'a> Recorder<'a> {
         if message.topic() == self.steward.topics.output {
             return Some(self.decoded(value, None));
         }
-        let mut letter = Letter::of(message)?;
+        let letter = Letter::of(message)?;
         if letter
             .header(header::GROUP)
             .is_some_and(|group| group != self.steward.topics.group)
@@ -257,10 +258,7 @@ impl<'a> Recorder<'a> {
             return None;
         }
         let schema = headers(message).find(|(name, _)| *name == header::SCHEMA_ID.as_bytes());
-        letter.value = self
-            .decoded(value, schema.and_then(|(_, id)| id))
-            .into_owned();
-        let mut json = letter.to_json();
+        let mut json = letter.to_json(&self.decoded(value, schema.and_then(|(_, id)| id)));
         // With a mapping, the input's own `id` need not be the consignment's.
         if let Some(id) = json.pointer("/board/facts/consignment/value/id").cloned() {
             json["id"] = id;

@@ -1,10 +1,12 @@
 //! A worker's duties to its store, each on a thread that outlasts any failure.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use crossbeam_channel::{Receiver, bounded};
+use waybill_blackboard::{Registration, Wiring};
 use waybill_memory::{Error, Memory};
 
 use super::{recorder, resubmit};
@@ -25,6 +27,8 @@ pub struct Steward {
     pub(super) registry: Option<Registry>,
     /// Requested once the worker has published its last event.
     pub(super) closing: Shutdown,
+    /// Any other name in a trail is a rule's, whichever rule set it was in.
+    pub(super) not_rules: HashSet<String>,
     name: String,
 }
 
@@ -35,14 +39,25 @@ pub struct OnDuty {
 }
 
 impl Steward {
-    pub fn start(memory: &Memory, worker: &Worker, registry: Option<Registry>) -> Result<OnDuty> {
+    pub fn start(
+        memory: &Memory,
+        wiring: &Wiring,
+        worker: &Worker,
+        registry: Option<Registry>,
+    ) -> Result<OnDuty> {
         let name = worker.options.instance.clone();
+        let wired = wiring.contributors().filter(|one| one.family.is_none());
+        let registered = Registration::all().into_iter().map(|one| one.name);
+        let not_rules = registered
+            .chain(wired.map(|one| &*one.name))
+            .chain(["input"]);
         let steward = Arc::new(Self {
             memory: memory.clone(),
             connection: worker.connection.clone(),
             topics: worker.topics.clone(),
             options: worker.options.clone(),
             registry,
+            not_rules: not_rules.map(String::from).collect(),
             closing: Shutdown::default(),
             name: name.unwrap_or_else(|| format!("{:016x}", fastrand::u64(..))),
         });

@@ -86,6 +86,10 @@ fn a_bad_line_is_named_and_nothing_is_written() {
             "line 4: it has the same key as line 2",
         ),
         ("account,most,Most\na,1,2\n", "two columns"),
+        (
+            "account,most\na,1\nTotal,1\n",
+            "line 3: this looks like a footer",
+        ),
         ("name\na\n", "with the columns account"),
         (
             "{\"account\": \"a\"}\n\n{\"most\": 1}\n",
