@@ -139,23 +139,5 @@ impl Proxy {
 /// Runs one action of `client.py`, which uses PyPI's `confluent-kafka` and `fastavro`.
 #[track_caller]
 pub fn confluent(action: &str, request: Value) -> Value {
-    let pinned = include_str!("../registry/requirements.txt")
-        .replace(|c: char| !c.is_ascii_alphanumeric(), "");
-    let environment = cached(&pinned, |folder| {
-        run(Command::new("python3").args(["-m", "venv"]).arg(folder));
-        run(Command::new(folder.join("bin/pip")).args([
-            "install",
-            "-q",
-            "-r",
-            &format!("{SCRIPTS}/requirements.txt"),
-        ]));
-    });
-    let folder = Scratch::default();
-    let mut python = Command::new(environment.join("bin/python"));
-    python.args([
-        &format!("{SCRIPTS}/client.py"),
-        action,
-        &folder.write("request.json", request.to_string()),
-    ]);
-    serde_json::from_str(&run(python.env("no_proxy", "127.0.0.1"))).unwrap()
+    crate::python::python("registry", "client.py", &[action], &request)
 }

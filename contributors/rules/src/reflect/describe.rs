@@ -24,10 +24,12 @@ pub(crate) fn describe(read: Reader) -> Type {
 /// The type at `path`, and whether it is optional. A step into a list or a map has no name.
 fn describe_at(read: Reader, path: &mut Vec<&'static str>) -> (Type, bool) {
     let seen = RefCell::new(Seen::default());
-    if path.len() < DEEPEST {
-        let probe = Probe { path, seen: &seen };
-        let _always_stopped = read(&mut <dyn erased_serde::Deserializer>::erase(probe));
-    }
+    let probe = Probe { path, seen: &seen };
+    let attempt =
+        (path.len() < DEEPEST).then(|| read(&mut <dyn erased_serde::Deserializer>::erase(probe)));
+    let refusal = attempt
+        .and_then(Result::err)
+        .map_or(String::new(), |error| error.to_string());
     let Seen { asked, optional } = seen.take();
     let mut inside = |step| {
         path.push(step);
@@ -36,6 +38,7 @@ fn describe_at(read: Reader, path: &mut Vec<&'static str>) -> (Type, bool) {
     let kind = match asked {
         None => Type::Any,
         Some(Asked::Leaf(kind)) => kind,
+        Some(Asked::Text(accepting)) => refusing(&refusal).unwrap_or(accepting),
         Some(Asked::List) => Type::list(inside("").0),
         Some(Asked::Map) => Type::Map(inside("").0.into()),
         Some(Asked::Struct(names)) => {
@@ -53,6 +56,15 @@ fn describe_at(read: Reader, path: &mut Vec<&'static str>) -> (Type, bool) {
     (kind, optional)
 }
 
+/// The type that refuses text in these words.
+fn refusing(refusal: &str) -> Option<Type> {
+    match refusal.split_once("use one of ") {
+        Some((_, words)) => Some(Type::Word(words.split(", ").map(Into::into).collect())),
+        None if refusal.contains("not a number") => Some(Type::Decimal),
+        None => refusal.contains("not a date").then_some(Type::Time),
+    }
+}
+
 #[derive(Default)]
 struct Seen {
     asked: Option<Asked>,
@@ -61,6 +73,7 @@ struct Seen {
 
 enum Asked {
     Leaf(Type),
+    Text(Type),
     List,
     Map,
     Struct(&'static [&'static str]),
@@ -84,18 +97,16 @@ impl Probe<'_> {
         visitor: V,
         accepting: Type,
     ) -> Result<V::Value, Error> {
-        let refusal = visitor
-            .visit_str::<Error>("?")
-            .err()
-            .map(|error| error.to_string());
-        self.stop(Asked::Leaf(match refusal.as_deref() {
-            Some(why) if why.contains("not a number") => Type::Decimal,
-            Some(why) if why.contains("not a date") => Type::Time,
-            Some(why) if let Some((_, words)) = why.split_once("use one of ") => {
-                Type::Word(words.split(", ").map(Into::into).collect())
-            }
-            _ => accepting,
-        }))
+        self.seen.borrow_mut().asked = Some(Asked::Text(accepting));
+        visitor.visit_str("?")
+    }
+
+    /// Once a leaf has taken its text, what holds it gets no more.
+    fn unless_done(self) -> Result<Self, Error> {
+        match self.seen.borrow().asked {
+            Some(_) => Err(Error::custom("described")),
+            None => Ok(self),
+        }
     }
 
     fn next(self) -> Self {
@@ -197,7 +208,7 @@ impl<'de> de::SeqAccess<'de> for Probe<'_> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, Error> {
-        seed.deserialize(self.next()).map(Some)
+        seed.deserialize(self.unless_done()?.next()).map(Some)
     }
 }
 
@@ -208,7 +219,7 @@ impl<'de> de::MapAccess<'de> for Probe<'_> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, Error> {
-        seed.deserialize(BorrowedStrDeserializer::new(self.path[0]))
+        seed.deserialize(BorrowedStrDeserializer::new(self.unless_done()?.path[0]))
             .map(Some)
     }
 
