@@ -8,7 +8,10 @@ use crate::countries::conventions;
 pub use crate::gazetteer::compile::{PeopledTown, Sources};
 pub use crate::gazetteer::geonames::PostalPlace;
 pub use crate::gazetteer::regions::Region;
-use crate::gazetteer::{Spot, compile::compile};
+use crate::gazetteer::{
+    Spot,
+    compile::{Positions, compile},
+};
 pub use crate::point::Point;
 use crate::postcode::Code;
 use crate::{british_units, pack};
@@ -56,7 +59,10 @@ impl Contents {
         ];
         for (code, sources) in self.countries {
             if let Some(country) = Country::new(&code).and_then(conventions) {
-                sections.push((code, compile(country, sources).to_bytes()));
+                sections.push((
+                    code,
+                    compile(country, sources, Positions::Centred).to_bytes(),
+                ));
             }
         }
         let unit = |unit: &BritishUnit| {

@@ -41,7 +41,7 @@ pub(crate) struct Conventions {
     pub(crate) shapes: Vec<&'static str>,
     pub(crate) parts: Vec<&'static str>,
     pub(crate) prefix: &'static str,
-    pub(crate) shares: &'static str,
+    shares: &'static str,
     pub(crate) postcode_required: bool,
     pub(crate) listed: bool,
     pub(crate) names_region: bool,
@@ -50,6 +50,23 @@ pub(crate) struct Conventions {
     pub(crate) province: bool,
     pub(crate) usps: bool,
     pub(crate) umlaut: bool,
+    pub(crate) quarters: bool,
+}
+
+impl Conventions {
+    /// The territories whose postcodes are also written under this country's name.
+    pub(crate) fn shared(&self) -> impl Iterator<Item = &'static Self> {
+        self.shares
+            .split_whitespace()
+            .filter_map(|code| conventions(Country::new(code)?))
+    }
+
+    /// Whether postcodes are an outward code, a space and an inward code.
+    pub(crate) fn is_british(&self) -> bool {
+        self.shapes
+            .first()
+            .is_some_and(|shape| shape.ends_with(" #@@"))
+    }
 }
 
 static CONVENTIONS: LazyLock<Vec<Option<Conventions>>> = LazyLock::new(|| {
@@ -72,6 +89,7 @@ static CONVENTIONS: LazyLock<Vec<Option<Conventions>>> = LazyLock::new(|| {
             province: has("province"),
             usps: has("usps"),
             umlaut: has("umlaut"),
+            quarters: has("quarters"),
         });
     }
     table

@@ -9,12 +9,17 @@ use waybill_schemas::sheet::{self, SheetError};
 use waybill_schemas::spelling::printable;
 
 use crate::countries::{self, Country};
-use crate::gazetteer::compile::{PeopledTown, Sources, compile};
+use crate::gazetteer::compile::{PeopledTown, Positions, Sources, compile};
 use crate::gazetteer::geonames::PostalPlace;
 use crate::{pack, places};
 
 /// Quick to write. The built-in pack is worth more effort, since it is made once.
 const COMPRESSION: i32 = 6;
+
+/// Room for a title and a header that someone added.
+const HEADING_LINES: u64 = 10;
+/// The column that tells a faulty row from a heading.
+const LATITUDE: usize = 9;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ImportError {
@@ -27,7 +32,7 @@ pub enum ImportError {
     )]
     Line {
         file: String,
-        line: usize,
+        line: u64,
         cause: String,
     },
     #[error(
@@ -72,6 +77,7 @@ pub fn import(file: &Path, data_dir: &Path) -> Result<Vec<Imported>, ImportError
                 postal,
                 ..built_in_sources(country)
             },
+            Positions::AsGiven,
         );
         let sections = [(country.as_str().to_owned(), gazetteer.to_bytes())];
         let path = folder.join(format!("{}.pack", country.as_str()));
@@ -117,25 +123,55 @@ fn unzip(file: &Path) -> io::Result<String> {
 
 fn by_country(text: &str, file: &str) -> Result<BTreeMap<Country, Vec<PostalPlace>>, ImportError> {
     let mut countries = BTreeMap::<_, Vec<_>>::new();
-    for (line, row) in (1..)
-        .zip(text.lines())
-        .filter(|(_, row)| !row.trim().is_empty())
-    {
-        let cells: Vec<_> = row
-            .trim_start_matches('\u{feff}')
-            .split('\t')
-            .map(|cell| cell.trim_matches('"'))
-            .collect();
-        let place = PostalPlace::read(&cells).map_err(|cause| ImportError::Line {
+    let separator = separator(text);
+    // GeoNames quotes nothing, and a name may start with a quotation mark. A spreadsheet's copy does quote.
+    let quoting = separator != b'\t' || text.contains("\"\t\"");
+    let mut reader = csv::ReaderBuilder::new();
+    reader
+        .delimiter(separator)
+        .quoting(quoting)
+        .has_headers(false)
+        .flexible(true);
+    for record in reader.from_reader(text.as_bytes()).records() {
+        let fault = |position: Option<&csv::Position>, cause| ImportError::Line {
             file: file.to_owned(),
-            line,
+            line: position.map_or(0, csv::Position::line),
             cause,
-        })?;
-        if let Some(place) = place {
+        };
+        let record = record.map_err(|error| fault(error.position(), error.to_string()))?;
+        let cells: Vec<_> = record.iter().map(str::trim).collect();
+        let placed = cells
+            .get(LATITUDE)
+            .is_some_and(|cell| cell.contains(|c: char| c.is_ascii_digit()));
+        let heading = !placed
+            && countries.is_empty()
+            && cells[0].len() != 2
+            && record
+                .position()
+                .is_some_and(|at| at.line() <= HEADING_LINES);
+        if heading || cells.iter().all(|cell| cell.is_empty()) {
+            continue;
+        }
+        if let Some(place) =
+            PostalPlace::read(&cells).map_err(|cause| fault(record.position(), cause))?
+        {
             countries.entry(place.country).or_default().push(place);
         }
     }
     Ok(countries)
+}
+
+/// Tabs as published, or whatever a spreadsheet saved the file with.
+fn separator(text: &str) -> u8 {
+    let parts_a_row = |&separator: &u8| {
+        text.lines()
+            .take(HEADING_LINES as usize + 1)
+            .any(|line| line.split(char::from(separator)).count() > 10)
+    };
+    [b'\t', b';', b',']
+        .into_iter()
+        .find(parts_a_row)
+        .unwrap_or(b'\t')
 }
 
 /// Postal files have no populations and few names of regions, so those carry over.

@@ -14,7 +14,7 @@ use crate::{british_units, zones};
 /// A namesake this large, far from the postcode, is more likely what was meant than a hamlet that we do not list.
 const WELL_KNOWN: u32 = 10_000;
 /// Among towns of one name, the largest is meant if it is this many times any other.
-const DOMINANT: u32 = 8;
+const DOMINANT: u32 = 25;
 /// Namesakes this close are as good as one town.
 const ONE_TOWN_KM: f32 = 15.0;
 
@@ -64,7 +64,7 @@ impl Places {
         let region = address
             .region
             .as_deref()
-            .and_then(|name| gazetteer.regions.named(name));
+            .and_then(|name| gazetteer.regions.mapped(name));
         let given = Given {
             gazetteer,
             town: address.city.as_deref(),
@@ -74,15 +74,14 @@ impl Places {
             Some(found) if found.matched > Match::Neighbours => given.check(country, found),
             _ => given.search(found),
         };
-        let unknown = postcode
-            .as_ref()
-            .is_some_and(|postcode| is_unknown(country, postcode, found));
+        // Boxes often have codes of their own, which the lists leave out.
+        let unknown = address.kind != AddressKind::PoBox
+            && postcode
+                .as_ref()
+                .is_some_and(|postcode| is_unknown(country, postcode, found));
         let location = placed.map(|(spot, precision)| {
             let (lat, lon) = spot.point.degrees();
-            let remote = address
-                .postcode
-                .as_deref()
-                .is_some_and(|postcode| zones::is_remote(country.code, postcode));
+            let remote = zones::is_remote(address);
             Location {
                 lat,
                 lon,
@@ -101,7 +100,13 @@ impl Places {
 
 /// A postcode, or the first digits of one.
 fn usable(text: &str, country: &Conventions) -> Option<Postcode> {
-    Postcode::read(text, country).or_else(|| {
+    let outward = || {
+        Postcode::read(
+            text.split_once(' ').filter(|_| country.is_british())?.0,
+            country,
+        )
+    };
+    Postcode::read(text, country).or_else(outward).or_else(|| {
         let written =
             postcode::compact(text).filter(|compact| postcode::begins_one(compact, country))?;
         Some(Postcode {
@@ -161,7 +166,10 @@ impl Given<'_> {
                 return (placed, self.region_doubt(country, found));
             }
         }
-        match self.town.and_then(|town| self.rival(name_key(town))) {
+        match self
+            .town
+            .and_then(|town| self.rival(country, name_key(town)))
+        {
             Some(town) if !found.unit && self.sides_with(town, found) => (
                 Some((town.spot, Precision::City)),
                 Some(Doubt::PostcodeAgainstTown),
@@ -198,11 +206,14 @@ impl Given<'_> {
     }
 
     /// The far-off town that the address seems to mean.
-    fn rival(&self, name: Key) -> Option<&Town> {
-        let likely = self
-            .gazetteer
-            .towns_named(name)
-            .filter(|town| town.population >= WELL_KNOWN || self.in_region(town));
+    fn rival(&self, country: &Conventions, name: Key) -> Option<&Town> {
+        // Where addresses name villages that no list has, a listed hamlet of that name proves nothing.
+        let post_towns = country.coded_region && !country.province;
+        let likely = self.gazetteer.towns_named(name).filter(|town| {
+            town.population >= WELL_KNOWN
+                || self.in_region(town)
+                    && (post_towns || town.population > 0 && country.names_region)
+        });
         likely.max_by_key(|town| (self.in_region(town), town.population))
     }
 

@@ -1,21 +1,21 @@
 //! Finds what is known of a postcode: the code itself, the area that it lies in, or its neighbours.
 
 use crate::british_units;
-use crate::countries::{self, Conventions, Country};
+use crate::countries::Conventions;
 use crate::gazetteer::{Gazetteer, Row, Spot, Town};
 use crate::places::Places;
-use crate::point::Point;
+
 use crate::postcode::{self, Code};
 use crate::spelling::Key;
 
 /// A suburb, or the seat of a municipality, can lie this far from a postcode that it is written with.
 const SAME_PLACE_KM: f32 = 30.0;
+/// Spain and Italy write the municipality, which can be this wide.
+const SAME_MUNICIPALITY_KM: f32 = 45.0;
 /// Canada's rural codes, with 0 as their second character, cover whole counties.
 const SAME_COUNTY_KM: f32 = 400.0;
 /// Neighbouring codes say where an unknown one is only if nine in ten of them lie this close together.
 const DISTRICT_KM: f32 = 60.0;
-/// Enough neighbours to measure, however many there are.
-const NEIGHBOURS: usize = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Match {
@@ -30,7 +30,7 @@ pub(crate) enum Match {
 pub(crate) struct Found<'a> {
     pub(crate) gazetteer: &'a Gazetteer,
     /// Not the address's own for Jersey written as GB, or Puerto Rico as US.
-    pub(crate) listed_under: Country,
+    pub(crate) listed_under: &'static Conventions,
     /// The places that the code serves. Empty for neighbours.
     pub(crate) rows: &'a [Row],
     pub(crate) spot: Spot,
@@ -52,6 +52,7 @@ impl<'a> Found<'a> {
         let limit = match self.matched {
             _ if self.sprawls => SAME_COUNTY_KM,
             Match::Neighbours => DISTRICT_KM,
+            _ if self.listed_under.province => SAME_MUNICIPALITY_KM,
             _ => SAME_PLACE_KM,
         };
         let gaps = self.gazetteer.towns_named(town).map(|town| {
@@ -71,19 +72,17 @@ impl<'a> Found<'a> {
 }
 
 impl Places {
-    pub(crate) fn find(&self, country: &Conventions, code: Code) -> Option<Found<'_>> {
-        let shared = || {
-            country
-                .shares
-                .split_whitespace()
-                .filter_map(|code| countries::conventions(Country::new(code)?))
-        };
+    pub(crate) fn find(&self, country: &'static Conventions, code: Code) -> Option<Found<'_>> {
         self.listed(country, code)
-            .or_else(|| shared().find_map(|territory| self.listed(territory, code)))
+            .or_else(|| {
+                country
+                    .shared()
+                    .find_map(|territory| self.listed(territory, code))
+            })
             .or_else(|| self.neighbours(country, code))
     }
 
-    fn listed(&self, country: &Conventions, code: Code) -> Option<Found<'_>> {
+    fn listed(&self, country: &'static Conventions, code: Code) -> Option<Found<'_>> {
         let gazetteer = self.gazetteer(country.code);
         let british = country.code.is("GB") && code.len() >= 5;
         let mut unit = british.then(|| british_units::find(code)).flatten();
@@ -105,18 +104,25 @@ impl Places {
                 .shapes
                 .iter()
                 .any(|shape| postcode::length(shape) == listed.len());
+        let district = || {
+            (!whole && country.code.is("GB"))
+                .then(|| british_units::middle(listed))
+                .flatten()
+        };
         Some(Found {
             gazetteer,
-            listed_under: country.code,
+            listed_under: country,
             rows,
-            spot: unit.or(rows.first().map(|row| row.spot))?,
+            spot: unit
+                .or_else(district)
+                .or(rows.first().map(|row| row.spot))?,
             matched: if whole { Match::Whole } else { Match::Area },
             unit: unit.is_some(),
             sprawls: !whole && country.code.is("CA") && code.bytes().nth(1) == Some(b'0'),
         })
     }
 
-    fn neighbours(&self, country: &Conventions, code: Code) -> Option<Found<'_>> {
+    fn neighbours(&self, country: &'static Conventions, code: Code) -> Option<Found<'_>> {
         let gazetteer = self.gazetteer(country.code);
         // `PA7` begins `PA75` and is nowhere near it, so only digits are read as a hierarchy.
         let own = country.code.as_str();
@@ -128,25 +134,12 @@ impl Places {
         let rows = lengths
             .map(|length| gazetteer.rows_starting(code.first(length)))
             .find(|rows| !rows.is_empty())?;
-        let sample = rows.iter().step_by(rows.len().div_ceil(NEIGHBOURS));
-        let centre = sample
-            .clone()
-            .nth(Point::most_central(
-                sample.clone().map(|row| row.spot.point),
-            )?)?
-            .spot;
-        let strays = sample
-            .clone()
-            .filter(|row| row.spot.point.km_to(centre.point) > DISTRICT_KM)
-            .count();
-        let rural = centre
-            .rural
-            .filter(|_| sample.clone().all(|row| row.spot.rural == centre.rural));
-        (strays * 10 <= sample.len()).then_some(Found {
+        let (spot, spread) = Spot::typical(rows, |row| row.spot)?;
+        (spread <= DISTRICT_KM).then_some(Found {
             gazetteer,
-            listed_under: country.code,
+            listed_under: country,
             rows: &[],
-            spot: Spot { rural, ..centre },
+            spot,
             matched: Match::Neighbours,
             unit: false,
             sprawls: false,
@@ -155,12 +148,12 @@ impl Places {
 }
 
 /// The part of a code that lists stop at.
-fn area(country: &Conventions, code: Code) -> Option<Code> {
+fn area(country: &'static Conventions, code: Code) -> Option<Code> {
     let starts_with_letter = code.bytes().next()?.is_ascii_alphabetic();
     let inward = code.bytes().rev().position(|byte| byte.is_ascii_digit())? + 1;
     let length = match country.shapes.first()? {
-        shape if shape.ends_with(" #@@") && inward == 3 => code.len() - 3,
-        shape if shape.ends_with(" #@@") => return None,
+        _ if country.is_british() && inward == 3 => code.len() - 3,
+        _ if country.is_british() => return None,
         shape if shape.starts_with("@####") && starts_with_letter => {
             return Some(code.skip(1).first(4));
         }

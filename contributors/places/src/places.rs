@@ -37,8 +37,6 @@ pub struct Coverage {
     pub country: Country,
     pub postcodes: usize,
     pub towns: usize,
-    /// The name of the file that it was imported from.
-    pub imported_from: Option<String>,
 }
 
 impl Places {
@@ -92,6 +90,13 @@ impl Places {
         }
     }
 
+    /// Each imported country, with the name of the file that it came from.
+    pub fn imports(&self) -> impl Iterator<Item = (Country, &str)> {
+        self.imported
+            .iter()
+            .map(|(&country, (pack, _))| (country, pack.about.as_str()))
+    }
+
     /// Every country with postcodes or towns. This unpacks them all.
     pub fn coverage(&self) -> Vec<Coverage> {
         let coverage = |country| {
@@ -100,10 +105,6 @@ impl Places {
                 country,
                 postcodes: gazetteer.postcodes(),
                 towns: gazetteer.towns.len(),
-                imported_from: self
-                    .imported
-                    .get(&country)
-                    .map(|(pack, _)| pack.about.clone()),
             }
         };
         countries::all()
@@ -118,6 +119,11 @@ impl Places {
             None => built_in(country),
         }
     }
+}
+
+/// The name, source, licence and date of each part of the built-in pack.
+pub fn credits() -> impl Iterator<Item = [&'static str; 4]> {
+    crate::table::rows(include_str!("../data/credits.tsv"))
 }
 
 pub(crate) fn built_in(country: Country) -> &'static Gazetteer {

@@ -12,6 +12,9 @@ use crate::postcode::{self, Postcode};
 use crate::table::{alternatives, rows};
 use crate::{british_units, places};
 
+/// Some listed codes are out of use, so a draw can fail.
+const DRAWS: usize = 20;
+
 /// One row of `data/markets.tsv`.
 struct Market {
     /// None for the rest of the world.
@@ -129,28 +132,23 @@ impl Market {
 /// A town, region and postcode that belong together.
 fn somewhere(country: &Conventions, rng: &mut Rng) -> Party {
     let gazetteer = places::built_in(country.code);
-    // The larger of three draws leans towards where people live, and still reaches every village.
-    let size = |row: &&Row| {
+    // The largest of three leans towards where people live, and still reaches every village.
+    let size = |(row, _): &(&Row, Text)| {
         gazetteer
             .place_of(row)
             .map_or(0, |(_, town)| town.population)
     };
-    let Some(row) = (0..3)
-        .filter_map(|_| rng.choice(&gazetteer.rows))
-        .max_by_key(size)
-        .filter(|_| !country.shapes.is_empty())
-    else {
+    let drawn = (0..DRAWS).filter_map(|_| {
+        let row = rng.choice(&gazetteer.rows)?;
+        Some((row, postcode_of(row, country, rng)?))
+    });
+    let Some((row, postcode)) = drawn.take(3).max_by_key(size) else {
         let town = rng.usize(..gazetteer.towns.len().max(1));
         return Party {
             city: gazetteer.name_of(town).map(Into::into),
             ..Party::default()
         };
     };
-    let unit = country
-        .code
-        .is("GB")
-        .then(|| british_units::draw(row.code, rng))
-        .flatten();
     let region = gazetteer
         .regions
         .get(row.region)
@@ -166,13 +164,20 @@ fn somewhere(country: &Conventions, rng: &mut Rng) -> Party {
     Party {
         city: gazetteer.place_of(row).map(|(name, _)| name.into()),
         region: region.map(spelling),
-        postcode: Some(made_whole(&unit.unwrap_or(row.code).text(), country, rng)),
+        postcode: Some(postcode),
         ..Party::default()
     }
 }
 
 /// Makes up the rest of a code of which the pack lists only the beginning.
-fn made_whole(listed: &str, country: &Conventions, rng: &mut Rng) -> Text {
+fn postcode_of(row: &Row, country: &Conventions, rng: &mut Rng) -> Option<Text> {
+    let real_units = country.code.is("GB") && british_units::covers(row.code);
+    let listed = &if real_units {
+        british_units::draw(row.code, rng)?
+    } else {
+        row.code
+    }
+    .text();
     let whole = |text: &str| {
         Postcode::read(text, country)
             .filter(|postcode| postcode.whole)
@@ -190,9 +195,7 @@ fn made_whole(listed: &str, country: &Conventions, rng: &mut Rng) -> Text {
         let text = whole(&listed.chars().chain(rest).collect::<Text>())?;
         (!shape.contains(' ') || text.find(' ') == Some(listed.len())).then_some(text)
     };
-    whole(listed)
-        .or_else(|| country.shapes.iter().find_map(extended))
-        .unwrap_or_else(|| listed.into())
+    whole(listed).or_else(|| country.shapes.iter().find_map(extended))
 }
 
 fn mess_up(party: &mut Party, rng: &mut Rng) {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use waybill_blackboard::{
     Adds, Claim, Contributor, Each, Known, Setup, SetupError, Stop, register,
 };
-use waybill_places::zones::{ListDefaults, SurchargeLists};
+use waybill_places::zones::{ListDefaults, SurchargeLists, Visit};
 use waybill_schemas as wire;
 
 use crate::facts::{Address, End, Issue, Location, ShipDate};
@@ -83,7 +83,12 @@ impl Contributor for MarkSurchargeZones {
     ) -> Result<Self::Writes, Stop> {
         let mut issues = Vec::new();
         let claims = End::BOTH.map(|end| {
-            let zones = Some(self.lists.zones(addresses.get(end)?.value, *day))
+            let visit = if end == End::To {
+                Visit::Delivery
+            } else {
+                Visit::Collection
+            };
+            let zones = Some(self.lists.zones(addresses.get(end)?.value, visit, *day))
                 .filter(|zones| !zones.is_empty())?;
             let Some(found) = locations.as_ref().and_then(|locations| locations.get(end)) else {
                 issues.extend(zones.iter().map(|zone| unlocated(end, zone)));

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use foldhash::{HashMap, HashSet};
 
 use super::geonames::PostalPlace;
+use super::join_regions::{join_regions, learn};
 use super::regions::{NO_REGION, Region, RegionId, Regions};
 use super::rurality::Census;
 use super::{Gazetteer, NAMELESS, Name, Row, Spot, Town};
@@ -55,7 +56,16 @@ struct Drafts {
     by_name: HashMap<Key, Vec<usize>>,
 }
 
-pub(crate) fn compile(country: &Conventions, sources: Sources) -> Gazetteer {
+/// Whether a postcode's position may be improved on.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Positions {
+    /// A user who corrects a position in a file expects to see it.
+    AsGiven,
+    /// A town's only postcode is put at the town's centre.
+    Centred,
+}
+
+pub(crate) fn compile(country: &Conventions, sources: Sources, positions: Positions) -> Gazetteer {
     let Sources {
         mut postal,
         towns,
@@ -86,7 +96,9 @@ pub(crate) fn compile(country: &Conventions, sources: Sources) -> Gazetteer {
     let mut rows: Vec<_> = rows.collect();
     rows.sort_by_key(|(row, place)| (row.code, place.map(|(town, _)| town)));
     rows.dedup_by_key(|(row, place)| (row.code, place.map(|(town, _)| town)));
-    drafts.centre_small_towns(&mut rows);
+    if positions == Positions::Centred {
+        drafts.centre_small_towns(&mut rows);
+    }
     rows.chunk_by_mut(|a, b| a.0.code == b.0.code)
         .for_each(|rows| drafts.put_main_place_first(rows));
     let mut gazetteer = drafts.finish(rows, regions);
@@ -107,72 +119,6 @@ fn unname_firms(country: &Conventions, postal: &mut [PostalPlace]) {
             .iter_mut()
             .filter(|place| !towns.is_empty() && !towns.contains(&place.postcode));
         firms.for_each(|place| place.name.clear());
-    }
-}
-
-/// Finds each place's region among the official ones, and teaches those the postal list's names.
-fn join_regions(
-    country: &Conventions,
-    official: Vec<Region>,
-    postal: &[PostalPlace],
-) -> (Regions, Vec<RegionId>) {
-    let official = Regions::new(official);
-    let mut list = official.list.clone();
-    let mut seen = HashMap::default();
-    let mut region_of = Vec::new();
-    for place in postal {
-        let [name, code] = if country.province {
-            &place.province
-        } else {
-            &place.state
-        };
-        let code = Some(code.as_str())
-            .filter(|code| code.bytes().all(|byte| byte.is_ascii_alphabetic()))
-            .unwrap_or_default();
-        region_of.push(*seen.entry(name).or_insert_with(|| {
-            let first_word = name.split(' ').next().unwrap_or_default();
-            let bare = if matches!(country.code.as_str(), "JP" | "MX") {
-                first_word
-            } else {
-                ""
-            };
-            let known = [name, code, bare]
-                .into_iter()
-                .find_map(|name| official.named(name)?.own);
-            if name.is_empty() || list.len() >= usize::from(NO_REGION) {
-                return NO_REGION;
-            }
-            let id = known.unwrap_or_else(|| {
-                let written = if country.coded_region && !code.is_empty() {
-                    code
-                } else {
-                    name
-                };
-                list.push(Region {
-                    written: written.to_owned(),
-                    ..Region::default()
-                });
-                (list.len() - 1) as RegionId
-            });
-            let region = &mut list[usize::from(id)];
-            learn(&mut region.names, [name, code]);
-            if country.province {
-                learn(&mut region.within, [&place.state[0]]);
-            }
-            id
-        }));
-    }
-    (Regions::new(list), region_of)
-}
-
-fn learn<'a>(
-    known: &mut Vec<String>,
-    names: impl IntoIterator<Item = &'a (impl AsRef<str> + ?Sized + 'a)>,
-) {
-    for name in names.into_iter().map(AsRef::as_ref) {
-        if !name.is_empty() && !known.iter().any(|known| known == name) {
-            known.push(name.to_owned());
-        }
     }
 }
 
@@ -224,8 +170,22 @@ impl Drafts {
         if country.usps && crate::normalise::is_military_zip(&place.postcode) {
             return None;
         }
+        // Jersey's codes are in Jersey's own list too, which is the one that knows its towns.
+        if country.shared().any(|territory| {
+            territory.is_british() && Postcode::read(&place.postcode, territory).is_some()
+        }) {
+            return None;
+        }
         let read = |text| Postcode::read(text, country).map(|postcode| postcode.code());
-        let code = read(&place.postcode).or_else(|| read(place.postcode.split(' ').next()?));
+        // The list of a country whose codes start with zero may have been through a spreadsheet.
+        let padded = || {
+            (1..=2).find_map(|lost| {
+                Postcode::read(&format!("{}{}", &"00"[..lost], place.postcode), country)
+            })
+        };
+        let code = read(&place.postcode)
+            .or_else(|| read(place.postcode.split(' ').next()?))
+            .or_else(|| Some(padded()?.code()));
         let code = code.unwrap_or_else(|| Code::new(&place.postcode));
         let spot = Spot {
             point: place.point,
@@ -239,6 +199,7 @@ impl Drafts {
                 spot,
                 region,
                 name: NAMELESS,
+                name_mark: 0,
             },
             place,
         ))

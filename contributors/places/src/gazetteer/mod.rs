@@ -2,6 +2,7 @@
 
 pub(crate) mod compile;
 pub(crate) mod geonames;
+mod join_regions;
 pub(crate) mod regions;
 mod rurality;
 pub(crate) mod stored;
@@ -13,6 +14,7 @@ use smallvec::SmallVec;
 
 use crate::point::Point;
 use crate::postcode::Code;
+use crate::slots::{Slots, scatter};
 use crate::spelling::{Key, name_key};
 use regions::{RegionId, Regions};
 
@@ -26,6 +28,38 @@ pub(crate) struct Spot {
     pub(crate) rural: Option<bool>,
 }
 
+impl Spot {
+    /// The most central of many places, rural or not if three in four agree, and how far nine in ten lie from it.
+    pub(crate) fn typical<T>(places: &[T], spot: impl Fn(&T) -> Self) -> Option<(Self, f32)> {
+        const SAMPLE: usize = 24;
+        let sample: SmallVec<[Self; SAMPLE]> = places
+            .iter()
+            .step_by(places.len().div_ceil(SAMPLE).max(1))
+            .map(spot)
+            .collect();
+        let point = sample[Point::most_central(sample.iter().map(|spot| spot.point))?].point;
+        let agreed = |&rural: &bool| {
+            sample
+                .iter()
+                .filter(|spot| spot.rural == Some(rural))
+                .count()
+                * 4
+                >= sample.len() * 3
+        };
+        let mut distances: SmallVec<[f32; SAMPLE]> =
+            sample.iter().map(|spot| spot.point.km_to(point)).collect();
+        distances.sort_unstable_by(f32::total_cmp);
+        let spread = distances[sample.len() - 1 - sample.len() / 10];
+        Some((
+            Self {
+                point,
+                rural: [true, false].into_iter().find(agreed),
+            },
+            spread,
+        ))
+    }
+}
+
 /// One place that a postcode serves. A code's main place comes first.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Row {
@@ -33,6 +67,16 @@ pub(crate) struct Row {
     pub(crate) spot: Spot,
     pub(crate) region: RegionId,
     name: u32,
+    /// Half of the name's key, so that checking a town against its postcode reads nothing but the rows.
+    name_mark: u32,
+}
+
+/// Where one code's rows are, and some bits of its hash that spare reading other codes' rows.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Run {
+    start: u32,
+    length: u16,
+    mark: u16,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -66,6 +110,7 @@ pub(crate) struct Gazetteer {
     names: Vec<Name>,
     /// Every name, each followed by a line break.
     text: String,
+    by_code: Slots<Run>,
     by_name: OnceLock<NameIndex>,
     long_codes: OnceLock<bool>,
 }
@@ -82,8 +127,12 @@ impl Gazetteer {
     }
 
     pub(crate) fn rows_of(&self, code: Code) -> &[Row] {
-        let rest = self.rows_from(code);
-        &rest[..rest.iter().take_while(|row| row.code == code).count()]
+        let marked = self
+            .by_code
+            .candidates(code.0)
+            .filter(|run| run.mark == scatter(code.0) as u16);
+        let mut runs = marked.map(|run| &self.rows[run.start as usize..][..run.length.into()]);
+        runs.find(|rows| rows[0].code == code).unwrap_or_default()
     }
 
     pub(crate) fn rows_starting(&self, prefix: Code) -> &[Row] {
@@ -128,12 +177,11 @@ impl Gazetteer {
 
     /// The one of `rows` that serves a town of this name.
     pub(crate) fn row_for<'a>(&self, rows: &'a [Row], town: Key) -> Option<&'a Row> {
-        // Most addresses give their postcode's main place, and those never need the index of names.
-        let main = rows.first().filter(|row| {
-            self.place_of(row)
-                .is_some_and(|(name, _)| name_key(name) == town)
-        });
-        main.or_else(|| {
+        // Most addresses spell their town as the post does, and those never need the index of names.
+        let listed = rows
+            .iter()
+            .find(|row| row.name_mark == town as u32 && row.name != NAMELESS);
+        listed.or_else(|| {
             let named: SmallVec<[&Town; 16]> = self.towns_named(town).collect();
             rows.iter().find(|row| {
                 self.place_of(row)
@@ -155,6 +203,35 @@ impl Gazetteer {
             .get(name + 1)
             .map_or(self.text.len(), |next| next.start as usize);
         &self.text[self.names[name].start as usize..end - 1]
+    }
+
+    /// Prepares the look-ups that nearly every address needs.
+    fn index_rows(&mut self) {
+        let marks: Vec<_> = self
+            .spellings()
+            .map(|(name, _)| name_key(name) as u32)
+            .collect();
+        self.rows
+            .iter_mut()
+            .for_each(|row| row.name_mark = marks.get(row.name as usize).copied().unwrap_or(0));
+        let runs = self
+            .rows
+            .chunk_by(|a, b| a.code == b.code)
+            .scan(0, |next, rows| {
+                let (code, start) = (
+                    rows[0].code.0,
+                    std::mem::replace(next, *next + rows.len() as u32),
+                );
+                Some((
+                    code,
+                    Run {
+                        start,
+                        length: rows.len().try_into().unwrap_or(u16::MAX),
+                        mark: scatter(code) as u16,
+                    },
+                ))
+            });
+        self.by_code = Slots::new(runs.collect::<Vec<_>>().into_iter());
     }
 
     fn index_names(&self) -> NameIndex {

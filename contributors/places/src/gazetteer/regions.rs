@@ -62,7 +62,35 @@ impl Regions {
     }
 
     pub(crate) fn named(&self, name: &str) -> Option<&Meaning> {
-        self.by_name.get(&name_key(name))
+        // Bilingual regions are written `Alicante / Alacant`.
+        let parts = name
+            .split(['/', '('])
+            .take(2)
+            .filter(|part| part.len() < name.len());
+        [name]
+            .into_iter()
+            .chain(parts)
+            .find_map(|name| self.by_name.get(&name_key(name)))
+    }
+
+    /// The same, if we know what lies in it. Ireland's list has provinces, so a county rules no town out.
+    pub(crate) fn mapped(&self, name: &str) -> Option<&Meaning> {
+        self.named(name)
+            .filter(|meaning| !meaning.covered.is_empty())
+    }
+
+    /// Forgets what a name covers where no place is in any of it.
+    pub(super) fn keep_mapped(&mut self, used: impl Iterator<Item = RegionId>) {
+        let mut mapped = vec![false; self.list.len()];
+        used.for_each(|id| {
+            mapped
+                .get_mut(usize::from(id))
+                .into_iter()
+                .for_each(|mapped| *mapped = true)
+        });
+        self.by_name
+            .values_mut()
+            .for_each(|meaning| meaning.covered.retain(|id| mapped[usize::from(*id)]));
     }
 
     pub(crate) fn get(&self, id: RegionId) -> Option<&Region> {

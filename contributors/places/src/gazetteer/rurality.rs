@@ -40,7 +40,8 @@ impl Census {
     }
 
     pub(super) fn rural(&self, point: Point) -> Option<bool> {
-        if self.small.is_empty() && self.large.is_empty() {
+        // A country of one town, such as the Vatican, cannot be judged without its neighbours.
+        if self.small.len() + self.large.len() < 2 && self.large.is_empty() {
             return None;
         }
         let band = Point::steps(self.radius_km + SMALL_REACH_KM);

@@ -74,6 +74,10 @@ impl Gazetteer {
             region: regions[at] as u16,
         };
         gazetteer.towns = (0..spots.len()).map(town).collect();
+        gazetteer
+            .regions
+            .keep_mapped(gazetteer.towns.iter().map(|town| town.region));
+        gazetteer.index_rows();
         Some(gazetteer)
     }
 
@@ -104,6 +108,7 @@ fn read_rows(reader: &mut Reader) -> Option<Vec<Row>> {
     let row = |(at, spot): (usize, Spot)| Row {
         code: Code((codes[at] as u64) << unused),
         name: names[at] as u32,
+        name_mark: 0,
         region: regions[at] as u16,
         spot,
     };

@@ -16,7 +16,11 @@ const UNLISTED_POPULATION: u32 = 500;
 /// A code that we know only by its area, or place to the street, must also lie this close to the town.
 const IN_TOWN_KM: f32 = 3.0;
 
-pub(super) fn town_and_region(places: &Places, country: &Conventions, address: &mut Address) {
+pub(super) fn town_and_region(
+    places: &Places,
+    country: &'static Conventions,
+    address: &mut Address,
+) {
     let regions = || &places.gazetteer(country.code).regions;
     if let Some(region) = address.region.as_mut().filter(|_| country.coded_region)
         && let Some(known) = regions()
@@ -36,13 +40,13 @@ pub(super) fn town_and_region(places: &Places, country: &Conventions, address: &
     let found = postcode
         .and_then(|postcode| places.find(country, postcode.searched()))
         .filter(|found| found.matched > Match::Neighbours);
-    if address.city.is_none() {
+    if address.city.is_none() && !country.quarters {
         let stated = address
             .region
             .as_deref()
-            .and_then(|name| regions().named(name));
+            .and_then(|name| regions().mapped(name));
         let agrees = |found: &Found| {
-            found.listed_under != country.code
+            found.listed_under.code != country.code
                 || stated
                     .is_none_or(|stated| found.rows.iter().any(|row| stated.covers(row.region)))
         };
@@ -52,9 +56,9 @@ pub(super) fn town_and_region(places: &Places, country: &Conventions, address: &
         address.region = match found {
             Some(found)
                 if country.usps
-                    && (found.listed_under != country.code || !country.code.is("US")) =>
+                    && (found.listed_under.code != country.code || !country.code.is("US")) =>
             {
-                Some(found.listed_under.as_str().into())
+                Some(found.listed_under.code.as_str().into())
             }
             _ => region(places, country, address, found).map(Into::into),
         };
@@ -63,7 +67,7 @@ pub(super) fn town_and_region(places: &Places, country: &Conventions, address: &
 
 fn region<'a>(
     places: &'a Places,
-    country: &Conventions,
+    country: &'static Conventions,
     address: &Address,
     found: Option<Found<'a>>,
 ) -> Option<&'a str> {

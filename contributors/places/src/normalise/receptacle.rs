@@ -59,7 +59,7 @@ fn before_number(
     }
 }
 
-/// `Amazon Locker - Birch` and `PO Box A`, which have no digits, and `Postfach1234`, which has no space.
+/// `Amazon Locker - Birch` and `PO Box A`, which have no digits.
 fn opening(text: &str, words: &[Word]) -> Option<(AddressKind, Range<usize>)> {
     let starts_like_one = words
         .first()?
@@ -68,7 +68,7 @@ fn opening(text: &str, words: &[Word]) -> Option<(AddressKind, Range<usize>)> {
     (1..=words.len().min(PHRASE_WORDS))
         .filter(|_| starts_like_one)
         .find_map(|end| {
-            let written = span(text, &words[..end]).trim_end_matches(|c: char| c.is_ascii_digit());
+            let written = span(text, &words[..end]);
             match words::meaning(written).kind {
                 Kind::Box if written.len() >= "POBox".len() => Some((AddressKind::PoBox, 0..end)),
                 Kind::Locker => Some((AddressKind::Locker, 0..end)),

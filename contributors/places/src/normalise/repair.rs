@@ -12,7 +12,7 @@ use crate::postcode::{self, Postcode};
 /// What is wrong with the postcode, and whether it was mended.
 pub(super) fn settle_postcode(
     places: &Places,
-    country: &Conventions,
+    country: &'static Conventions,
     address: &mut Address,
 ) -> (Option<PostcodeFault>, bool) {
     address.postcode.take_if(|given| is_filler(given, country));
@@ -58,7 +58,7 @@ pub(super) fn settle_postcode(
 }
 
 /// Zeros are nobody's postcode. Where there are no postcodes, nor is anything else that a form would have accepted.
-fn is_filler(given: &str, country: &Conventions) -> bool {
+fn is_filler(given: &str, country: &'static Conventions) -> bool {
     let characters = || given.chars().filter(|c| c.is_alphanumeric());
     let repeated = || characters().all(|c| Some(c) == characters().next());
     let stock = || {
@@ -78,7 +78,10 @@ fn is_filler(given: &str, country: &Conventions) -> bool {
 }
 
 /// The whole postcodes that damaged text could be, each with whether it needs no town or region to confirm it.
-fn mendings(compact: &str, country: &Conventions) -> impl Iterator<Item = (Postcode, bool)> {
+fn mendings(
+    compact: &str,
+    country: &'static Conventions,
+) -> impl Iterator<Item = (Postcode, bool)> {
     let numeric = compact.len() >= 3 && compact.bytes().all(|byte| byte.is_ascii_digit());
     country.shapes.iter().filter_map(move |shape| {
         let lost = postcode::length(shape).checked_sub(compact.len())?;
@@ -109,7 +112,7 @@ fn look_alike((slot, typed): (u8, char)) -> char {
 
 fn borne_out(
     places: &Places,
-    country: &Conventions,
+    country: &'static Conventions,
     address: &Address,
     mended: &Postcode,
     sure: bool,
@@ -131,13 +134,13 @@ fn borne_out(
         address
             .region
             .as_deref()
-            .and_then(|name| match found.listed_under == country.code {
+            .and_then(|name| match found.listed_under.code == country.code {
                 true => found
                     .gazetteer
                     .regions
-                    .named(name)
+                    .mapped(name)
                     .map(|region| found.rows.iter().any(|row| region.covers(row.region))),
-                false => Some(countries::country(name) == Some(found.listed_under)),
+                false => Some(countries::country(name) == Some(found.listed_under.code)),
             });
     match (town, region) {
         (Some(true), _) | (_, Some(true)) => true,

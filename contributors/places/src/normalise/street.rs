@@ -106,9 +106,7 @@ fn set_parts(
 
 impl Line {
     fn likeness(&self, words: &[Word]) -> u8 {
-        let marked = words[self.street.clone()]
-            .iter()
-            .any(|word| matches!(word.meaning.kind, Kind::Suffix | Kind::Street | Kind::Route));
+        let marked = words[self.street.clone()].iter().any(Word::marks_street);
         if self.street.is_empty() {
             0
         } else {
@@ -205,7 +203,14 @@ fn number_at(words: &[Word], at: usize, letter_may_follow: bool) -> Option<Range
             .text
             .trim_start_matches('#')
             .starts_with(|c: char| c.is_ascii_digit());
-    if !digits_first
+    // Wisconsin and Illinois number houses on a grid: `N6W23001`.
+    let on_grid = at == 0
+        && word.text.len() > 4
+        && matches!(
+            word.text.as_bytes(),
+            [b'N' | b'S' | b'E' | b'W', b'0'..=b'9', ..]
+        );
+    if !(digits_first || on_grid)
         || word.is_ordinal()
         || word.text.bytes().filter(u8::is_ascii_alphabetic).count() > 3
     {
@@ -255,12 +260,22 @@ fn number_last(words: &[Word]) -> Option<(Range<usize>, Range<usize>)> {
         let (before, after) = (&words[at - 1], &words[number.end..]);
         let ends = match after {
             [] => true,
+            // The year in `Plein 1945 12` is part of the name.
+            [last]
+                if last.has_digit
+                    && !last.opens
+                    && words[at].text.len() == 4
+                    && last.text.len() < 4
+                    && words[at].text.starts_with("19") =>
+            {
+                false
+            }
             [side] if side.text.len() <= 4 && !side.is(Kind::Suffix) => true,
             [next, ..] => next.opens || next.has_digit || next.text.starts_with(['-', '(']),
         };
         // A number straight after `Calle`, with more to come, is the street's own.
         let own = at == 1 && before.is(Kind::Street) && !after.is_empty()
-            || before.is(Kind::Route) && !words[at].opens;
+            || (before.is(Kind::Route) || before.is(Kind::Box)) && !words[at].opens;
         let end = at
             - usize::from(at > 1 && (before.is(Kind::Number) || before.is_any(&["n.", "-", "#"])));
         (ends && !own).then(|| {
@@ -275,8 +290,15 @@ fn number_last(words: &[Word]) -> Option<(Range<usize>, Range<usize>)> {
     })
 }
 
+/// The part, between commas, that is marked as a street, or else the first.
 fn unnumbered(words: &[Word]) -> Range<usize> {
-    let part = &words[..part_length(words)];
+    let marked = words.iter().position(Word::marks_street).unwrap_or(0);
+    let start = words
+        .iter()
+        .take(marked + 1)
+        .rposition(|word| word.opens)
+        .unwrap_or(0);
+    let part = &words[start..start + part_length(&words[start..])];
     let street = &part[..part
         .iter()
         .position(|word| word.is(Kind::NoNumber))
@@ -284,6 +306,6 @@ fn unnumbered(words: &[Word]) -> Range<usize> {
     if street.iter().all(|word| word.has_digit) {
         0..0
     } else {
-        0..street.len()
+        start..start + street.len()
     }
 }

@@ -94,6 +94,10 @@ impl Word<'_> {
         self.meaning.kind == kind
     }
 
+    pub(super) fn marks_street(&self) -> bool {
+        matches!(self.meaning.kind, Kind::Suffix | Kind::Street | Kind::Route)
+    }
+
     pub(super) fn is_any(&self, spellings: &[&str]) -> bool {
         spellings
             .iter()
@@ -124,6 +128,17 @@ pub(super) fn split(line: &str) -> Words<'_> {
                 .count();
             at > 0 && bytes[at - 1].is_ascii_digit() && (1..4).contains(&fraction)
         };
+        if byte.is_ascii_digit() && !has_digit && runs_into_number(&line[start..at]) {
+            let text = &line[start..at];
+            words.push(Word {
+                text,
+                start,
+                opens,
+                has_digit,
+                meaning: meaning(text),
+            });
+            (start, opens) = (at, false);
+        }
         has_digit |= byte.is_ascii_digit();
         if matches!(byte, b' ' | b'\n' | b';') || byte == b',' && !decimal() {
             if start < at {
@@ -142,6 +157,12 @@ pub(super) fn split(line: &str) -> Words<'_> {
         }
     }
     words
+}
+
+/// `Hauptstr.5` and `nº57` lack a space; `B107` and `KM-12` do not.
+fn runs_into_number(letters: &str) -> bool {
+    let unspaced = letters.ends_with(|c: char| c.is_alphabetic() || matches!(c, '.' | '°'));
+    unspaced && (letters.len() > 4 || letters.len() > 2 && meaning(letters).kind != Kind::Other)
 }
 
 /// The stretch of `line` that these neighbouring words make up.

@@ -4,7 +4,11 @@ use compact_str::{CompactString, format_compact};
 use waybill_schemas::spelling::quoted;
 
 use crate::countries::{self, Conventions, Country};
-use crate::postcode::{self, Postcode};
+use crate::places;
+use crate::postcode::{self, Code, Postcode};
+
+/// How many digits of a ZIP code name a sorting centre.
+const ZIP_PREFIX: usize = 3;
 
 /// From one code to another, both included. A position is sixteen characters, padded.
 #[derive(Clone, Copy, Debug)]
@@ -40,18 +44,11 @@ impl Span {
 pub(super) fn position(country: Country, postcode: Option<&str>) -> Span {
     let key = countries::conventions(country)
         .zip(postcode)
-        .and_then(|(country, postcode)| match is_british(country) {
+        .and_then(|(country, postcode)| match country.is_british() {
             true => british_key(postcode),
             false => postcode::compact(postcode),
         });
     key.map_or(Span::EVERYWHERE, |key| Span::of(&key))
-}
-
-fn is_british(country: &Conventions) -> bool {
-    country
-        .shapes
-        .first()
-        .is_some_and(|shape| shape.ends_with(" #@@"))
 }
 
 /// Pads the area to two letters and the district to two digits, so that `PA7` neither starts `PA75` nor sorts after `PA20`.
@@ -85,114 +82,148 @@ fn british_key(written: &str) -> Option<CompactString> {
     Some(key)
 }
 
-/// Reads `IV27`, `HS`, `995*`, `AB31-38`, `99501-99950` or `*`.
-pub(super) fn read(cell: &str, country: &Conventions) -> Result<Span, String> {
-    let cell = cell
-        .replace(['–', '—'], "-")
-        .replace(" to ", "-")
-        .replace("..", "-");
-    if cell == "*" || cell.eq_ignore_ascii_case("all") {
-        return Ok(Span::EVERYWHERE);
-    }
-    // A hyphen may be the postcode's own, as in 31-042.
-    let whole = Postcode::read(&cell, country)
-        .is_some_and(|postcode| postcode.whole && postcode.written.contains('-'));
-    let hyphens: Vec<_> = cell.match_indices('-').map(|(at, _)| at).collect();
-    let own_hyphen =
-        hyphens.len() == 1 && cell.ends_with('*') && !cell[..hyphens[0]].ends_with('*');
-    match hyphens
-        .get(hyphens.len() / 2)
-        .filter(|_| !whole && !own_hyphen)
-    {
-        Some(&at) => range(&cell[..at], &cell[at + 1..], country),
-        None => range(&cell, &cell, country),
-    }
+/// How to read one list's entries for one country.
+#[derive(Clone, Copy)]
+pub(super) struct Entries {
+    pub(super) country: &'static Conventions,
+    /// Leading zeros have survived in this list, so no spreadsheet has taken its codes for numbers.
+    pub(super) zeros_kept: bool,
+    /// The column is headed as one of prefixes.
+    pub(super) prefixes: bool,
 }
 
-pub(super) fn range(first: &str, last: &str, country: &Conventions) -> Result<Span, String> {
-    let (first, last) = (first.trim(), last.trim());
-    let area = first
-        .split(|c: char| c.is_ascii_digit())
-        .next()
-        .unwrap_or_default();
-    let abridged = is_british(country) && last.starts_with(|c: char| c.is_ascii_digit());
-    let last = format_compact!("{}{last}", if abridged { area } else { "" });
-    let span = Span {
-        first: Span::of(&key(first, country)?).first,
-        last: Span::of(&key(&last, country)?).last,
-    };
-    match span.first <= span.last {
-        true => Ok(span),
-        false => Err(format!(
-            "the range from {} to {} runs backwards",
-            quoted(first),
-            quoted(&last)
-        )),
+impl Entries {
+    /// Reads `IV27`, `HS`, `995*`, `AB31-38`, `99501-99950` or `*`.
+    pub(super) fn read(self, cell: &str) -> Result<Span, String> {
+        let cell = cell
+            .replace(['–', '—'], "-")
+            .replace(" to ", "-")
+            .replace("..", "-");
+        if cell == "*" || cell.eq_ignore_ascii_case("all") {
+            return Ok(Span::EVERYWHERE);
+        }
+        let hyphens: Vec<_> = cell.match_indices('-').map(|(at, _)| at).collect();
+        match hyphens
+            .get(hyphens.len() / 2)
+            .filter(|&&at| hyphens.len() > 1 || !self.owns_hyphen(&cell, at))
+        {
+            // A range in one cell is text to a spreadsheet.
+            Some(&at) => Self {
+                zeros_kept: true,
+                ..self
+            }
+            .range(&cell[..at], &cell[at + 1..]),
+            None => self.range(&cell, &cell),
+        }
     }
-}
 
-fn key(text: &str, country: &Conventions) -> Result<CompactString, String> {
-    let code = country.code.as_str();
-    let refused = || {
-        format!(
-            "{} is not a postcode in {code}, nor the start of one",
-            quoted(text)
-        )
-    };
-    let numeric = country
-        .shapes
-        .iter()
-        .all(|shape| postcode::slots(shape).all(|slot| slot == b'#'));
-    let bare = text.trim_end_matches(|c| c == '*' || numeric && matches!(c, 'x' | 'X'));
-    let (starred, bare) = (
-        bare.len() < text.len(),
-        bare.strip_suffix(".0").unwrap_or(bare),
-    );
-    let read = Postcode::read(bare, country).map(|postcode| postcode.written);
-    if is_british(country) {
-        let area = Some(bare).filter(|area| area.bytes().all(|byte| byte.is_ascii_alphabetic()));
-        return read
-            .as_deref()
-            .or(area)
-            .and_then(british_key)
-            .ok_or_else(refused);
+    /// Tells `31-042`, `31-0*` and `D-27498` from the range `31-34`.
+    fn owns_hyphen(self, cell: &str, at: usize) -> bool {
+        let (before, after) = (&cell[..at], &cell[at + 1..]);
+        let in_shape = self
+            .country
+            .shapes
+            .iter()
+            .any(|shape| shape.find('-') == Some(at));
+        let lettered = before.bytes().all(|byte| byte.is_ascii_alphabetic())
+            && after.starts_with(|c: char| c.is_ascii_digit());
+        lettered || in_shape && (before.len() != after.len() || after.ends_with('*'))
     }
-    let compact = postcode::compact(read.as_deref().unwrap_or(bare))
-        .filter(|compact| !compact.is_empty())
-        .ok_or_else(refused)?;
-    if read.is_some() || country.shapes.is_empty() {
-        return Ok(compact);
-    }
-    if !postcode::begins_one(&compact, country) {
-        return Err(refused());
-    }
-    if starred || !numeric || compact.starts_with('0') {
-        return Ok(compact);
-    }
-    short_number(compact, country)
-}
 
-/// A spreadsheet drops leading zeros, so `2139` may be a code or the start of one. Our own list can often tell.
-fn short_number(digits: CompactString, country: &Conventions) -> Result<CompactString, String> {
-    let length = country
-        .shapes
-        .iter()
-        .map(|shape| postcode::length(shape))
-        .min()
-        .unwrap_or(0);
-    let padded = format_compact!("{digits:0>length$}");
-    let gazetteer = crate::places::built_in(country.code);
-    let exists = |code: &str| {
-        !gazetteer
-            .rows_starting(postcode::Code::new(code))
-            .is_empty()
-    };
-    // The lists that we know of give prefixes of three digits at most, and whole codes otherwise.
-    match length.saturating_sub(digits.len()) {
-        1 if digits.len() > 3 && exists("0") => Ok(padded),
-        1 | 2 if digits.len() >= 3 && exists(&padded) => Err(format!(
-            "{digits} is ambiguous: write {padded} for that postcode, or {digits}* for all that start so"
-        )),
-        _ => Ok(digits),
+    pub(super) fn range(self, first: &str, last: &str) -> Result<Span, String> {
+        let (first, last) = (first.trim(), last.trim());
+        let area = first
+            .split(|c: char| c.is_ascii_digit())
+            .next()
+            .unwrap_or_default();
+        let abridged = self.country.is_british() && last.starts_with(|c: char| c.is_ascii_digit());
+        let last = format_compact!("{}{last}", if abridged { area } else { "" });
+        let span = Span {
+            first: Span::of(&self.key(first)?).first,
+            last: Span::of(&self.key(&last)?).last,
+        };
+        match span.first <= span.last {
+            true => Ok(span),
+            false => Err(format!(
+                "the range from {} to {} runs backwards",
+                quoted(first),
+                quoted(&last)
+            )),
+        }
+    }
+
+    fn key(self, text: &str) -> Result<CompactString, String> {
+        let country = self.country;
+        let refused = || {
+            format!(
+                "{} is not a postcode in {}, nor the start of one",
+                quoted(text),
+                country.code.as_str()
+            )
+        };
+        let numeric = country
+            .shapes
+            .iter()
+            .all(|shape| postcode::slots(shape).all(|slot| slot == b'#'));
+        let bare = text.trim_end_matches(|c| c == '*' || numeric && matches!(c, 'x' | 'X'));
+        let (starred, bare) = (
+            bare.len() < text.len(),
+            bare.strip_suffix(".0").unwrap_or(bare),
+        );
+        let read = Postcode::read(bare, country).map(|postcode| postcode.written);
+        if country.is_british() {
+            let area =
+                Some(bare).filter(|area| area.bytes().all(|byte| byte.is_ascii_alphabetic()));
+            return read
+                .as_deref()
+                .or(area)
+                .and_then(british_key)
+                .ok_or_else(refused);
+        }
+        let compact = postcode::compact(read.as_deref().unwrap_or(bare))
+            .filter(|compact| !compact.is_empty())
+            .ok_or_else(refused)?;
+        match compact {
+            _ if read.is_some() || country.shapes.is_empty() => Ok(compact),
+            _ if !postcode::begins_one(&compact, country) => Err(refused()),
+            _ if starred || !numeric || compact.starts_with('0') => Ok(compact),
+            _ => self.short_number(compact),
+        }
+    }
+
+    /// A spreadsheet drops leading zeros, so `2139` may be a code or the start of one.
+    fn short_number(self, digits: CompactString) -> Result<CompactString, String> {
+        let ambiguous = |other: &str| {
+            Err(format!(
+                "{digits} is ambiguous: write {other} if its leading zeros were lost, or {digits}* for all codes that start so"
+            ))
+        };
+        if self.country.usps && digits.len() < ZIP_PREFIX && !self.zeros_kept {
+            return ambiguous(&format!("{digits:0>ZIP_PREFIX$}*"));
+        }
+        let length = self
+            .country
+            .shapes
+            .iter()
+            .map(|shape| postcode::length(shape))
+            .min()
+            .unwrap_or(0);
+        let padded = format_compact!("{digits:0>length$}");
+        let listed = |start: &str| {
+            let lists = [self.country].into_iter().chain(self.country.shared());
+            lists.into_iter().any(|country| {
+                !places::built_in(country.code)
+                    .rows_starting(Code::new(start))
+                    .is_empty()
+            })
+        };
+        // Carriers' prefixes have three digits at most.
+        match (digits.len(), length.saturating_sub(digits.len())) {
+            _ if self.prefixes => Ok(digits),
+            (4.., 1) if !self.zeros_kept && listed("0") => Ok(padded),
+            (4.., 1) if listed(&padded) => ambiguous(&padded),
+            (3, 1 | 2) if !self.zeros_kept && listed(&padded) => ambiguous(&padded),
+            _ => Ok(digits),
+        }
     }
 }

@@ -1,69 +1,30 @@
 //! Reads a surcharge list from CSV, under the column names that carriers and spreadsheets use.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
+use waybill_schemas::Date;
 use waybill_schemas::sheet::{Row, Sheet, SheetError};
 use waybill_schemas::spelling::quoted;
-use waybill_schemas::{Date, Text};
 
-use super::pattern::{self, Span};
-use super::{SurchargeLists, Terms};
+use super::pattern::{Entries, Span};
+use super::{List, SurchargeLists, Terms, Visit};
 use crate::countries::{self, Conventions};
+use crate::spelling::name_key;
 
 /// A code, a prefix or a range, or the first code of a range.
-const POSTCODE: &[&str] = &[
-    "postcode",
-    "postcodes",
-    "postal code",
-    "postal codes",
-    "zip",
-    "zip code",
-    "zip codes",
-    "plz",
-    "prefix",
-    "range",
-    "postcode from",
-    "from postcode",
-    "postal code from",
-    "zip from",
-    "from zip",
-    "begin postal code",
-    "low",
-    "first",
-];
-const LAST: &[&str] = &[
-    "postcode to",
-    "to postcode",
-    "postal code to",
-    "zip to",
-    "to zip",
-    "end postal code",
-    "high",
-    "last",
-];
-const CARRIER: &[&str] = &["carrier", "courier"];
-const ZONE: &[&str] = &["zone", "surcharge", "tier", "destination surcharge"];
-const COUNTRY: &[&str] = &["country code", "iata code", "country", "iso"];
-const FROM: &[&str] = &[
-    "valid from",
-    "effective from",
-    "effective",
-    "effective date",
-    "start date",
-    "starts",
-    "from",
-];
-const UNTIL: &[&str] = &[
-    "valid until",
-    "valid to",
-    "effective to",
-    "end date",
-    "expires",
-    "ends",
-    "until",
-    "to",
-];
+const POSTCODE: &str = "postcode|postcodes|postal code|postal codes|zip|zip code|zip codes|plz|prefix|range|postcode from|from postcode|postal code from|zip from|from zip|begin postal code|low|first|from|start";
+const LAST: &str = "postcode to|to postcode|postal code to|zip to|to zip|end postal code|high|last";
+const TOWN: &str = "town|city";
+const CARRIER: &str = "carrier|courier";
+const ZONE: &str = "zone|destination surcharge|surcharge|tier";
+const ORIGIN_ZONE: &str = "origin zone|origin surcharge";
+const COUNTRY: &str = "country code|iata code|country|iso";
+const FROM: &str =
+    "valid from|effective from|effective|effective date|start date|from date|date from|starts";
+const UNTIL: &str = "valid until|valid to|valid till|effective to|effective until|end date|to date|date to|expires|expiry|ends|until";
+/// These head postcodes if nothing else does, and otherwise dates.
+const BARE_FROM: &str = "from|start";
+const BARE_TO: &str = "to|end";
 
 /// What holds for every row of a list that has no column for it.
 #[derive(Debug, Clone, Default)]
@@ -75,6 +36,24 @@ pub struct ListDefaults {
     pub until: Option<Date>,
 }
 
+struct Columns {
+    postcode: Option<usize>,
+    last: Option<usize>,
+    town: Option<usize>,
+    carrier: Option<usize>,
+    zone: Option<usize>,
+    origin_zone: Option<usize>,
+    country: Option<usize>,
+    from: Option<usize>,
+    until: Option<usize>,
+    prefixes: bool,
+    zeros_kept: bool,
+}
+
+fn names(list: &str) -> Vec<&str> {
+    list.split('|').collect()
+}
+
 impl SurchargeLists {
     pub fn add_file(&mut self, path: &Path, defaults: &ListDefaults) -> Result<(), SheetError> {
         let stem = path
@@ -84,7 +63,7 @@ impl SurchargeLists {
             carrier: defaults.carrier.clone().or(stem),
             ..defaults.clone()
         };
-        self.add_sheet(&Sheet::open(path, &[POSTCODE])?, &defaults)
+        self.add_sheet(&Sheet::open(path, &[&names(POSTCODE)])?, &defaults)
     }
 
     pub(super) fn add_sheet(
@@ -92,45 +71,130 @@ impl SurchargeLists {
         sheet: &Sheet,
         defaults: &ListDefaults,
     ) -> Result<(), SheetError> {
-        let [postcode, last, carrier, zone, country, from, until] =
-            [POSTCODE, LAST, CARRIER, ZONE, COUNTRY, FROM, UNTIL].map(|names| sheet.column(names));
-        let mut lists = BTreeMap::<_, Vec<Span>>::new();
+        let columns = Columns::of(sheet);
         for row in sheet.rows() {
             let row = row?;
-            let country = read_country(&row, row.get(country).or(defaults.country.as_deref()))?;
-            let text = |column, default: &Option<String>| {
-                Text::from(
-                    row.get(column)
-                        .or(default.as_deref())
-                        .unwrap_or("surcharge"),
-                )
-            };
-            let terms = Terms {
-                carrier: text(carrier, &defaults.carrier),
-                zone: text(zone, &defaults.zone),
-                from: row.parse(from)?.or(defaults.from),
-                until: row.parse(until)?.or(defaults.until),
-            };
-            if terms
-                .from
-                .zip(terms.until)
-                .is_some_and(|(from, until)| until < from)
-            {
-                return Err(row.error("it ends before it starts"));
-            }
-            let spans = read_spans(row.get(postcode), row.get(last), country)
+            let country = read_country(
+                &row,
+                row.get(columns.country).or(defaults.country.as_deref()),
+            )?;
+            let (spans, town) = columns
+                .places(&row, country)
                 .map_err(|cause| row.error(cause))?;
-            lists
-                .entry((country.code, terms))
-                .or_default()
-                .extend(spans);
+            for terms in columns.terms(&row, defaults)? {
+                let list = self
+                    .by_country
+                    .entry(country.code)
+                    .or_default()
+                    .entry(terms)
+                    .or_default();
+                list.spans.extend(&spans);
+                list.towns.extend(town.map(name_key));
+            }
         }
-        // Some lists carry both ends' surcharges, and say "No" for the one that does not apply.
-        lists.retain(|(_, terms), _| !terms.zone.eq_ignore_ascii_case("no"));
-        lists
-            .into_iter()
-            .for_each(|((country, terms), spans)| self.add(country, terms, spans));
+        self.by_country
+            .values_mut()
+            .flat_map(|lists| lists.values_mut())
+            .for_each(List::settle);
         Ok(())
+    }
+}
+
+impl Columns {
+    fn of(sheet: &Sheet) -> Self {
+        let column = |list| sheet.column(&names(list));
+        let postcode = column(POSTCODE);
+        let bare_postcodes = postcode == column(BARE_FROM);
+        let bare = |list, wanted: bool| column(list).filter(|_| wanted);
+        let starts_with_zero = |row: Row| {
+            row.get(postcode).is_some_and(|cell| {
+                cell.len() > 1
+                    && cell.starts_with('0')
+                    && cell.bytes().all(|byte| byte.is_ascii_digit())
+            })
+        };
+        Self {
+            postcode,
+            last: column(LAST).or(bare(BARE_TO, bare_postcodes)),
+            town: column(TOWN),
+            carrier: column(CARRIER),
+            zone: column(ZONE),
+            origin_zone: column(ORIGIN_ZONE),
+            country: column(COUNTRY),
+            from: column(FROM).or(bare(BARE_FROM, !bare_postcodes)),
+            until: column(UNTIL).or(bare(BARE_TO, !bare_postcodes)),
+            prefixes: postcode == column("prefix"),
+            zeros_kept: sheet.rows().flatten().any(starts_with_zero),
+        }
+    }
+
+    /// A row's postcodes, or else its town.
+    fn places<'r>(
+        &self,
+        row: &'r Row,
+        country: &'static Conventions,
+    ) -> Result<(Vec<Span>, Option<&'r str>), String> {
+        let entries = Entries {
+            country,
+            zeros_kept: self.zeros_kept,
+            prefixes: self.prefixes,
+        };
+        match (
+            row.get(self.postcode),
+            row.get(self.last),
+            row.get(self.town),
+        ) {
+            (None | Some("0"), None | Some("0"), Some(town)) => Ok((Vec::new(), Some(town))),
+            (None, ..) => Err("it has no postcode; write * for the whole country".into()),
+            (Some(first), Some(last), _) => Ok((vec![entries.range(first, last)?], None)),
+            (Some(cell), None, _) => {
+                let spans = cell
+                    .split([',', ';'])
+                    .map(|entry| entries.read(entry.trim()));
+                Ok((spans.collect::<Result<_, _>>()?, None))
+            }
+        }
+    }
+
+    /// One set for both ends of a journey, or one for each where the list tells them apart.
+    fn terms(&self, row: &Row, defaults: &ListDefaults) -> Result<Vec<Terms>, SheetError> {
+        let (from, until) = (
+            row.parse(self.from)?.or(defaults.from),
+            row.parse(self.until)?.or(defaults.until),
+        );
+        if from.zip(until).is_some_and(|(from, until)| until < from) {
+            return Err(row.error("it ends before it starts"));
+        }
+        let carrier = row
+            .get(self.carrier)
+            .or(defaults.carrier.as_deref())
+            .unwrap_or_default();
+        let zones = match self.origin_zone {
+            None => [
+                (
+                    row.get(self.zone)
+                        .or(defaults.zone.as_deref())
+                        .or(Some("surcharge")),
+                    None,
+                ),
+                (None, None),
+            ],
+            origin => [
+                (row.get(self.zone), Some(Visit::Delivery)),
+                (row.get(origin), Some(Visit::Collection)),
+            ],
+        };
+        let terms = |(zone, only): (Option<&str>, _)| {
+            let zone = zone.filter(|zone| !zone.eq_ignore_ascii_case("no"))?;
+            Some(Terms {
+                carrier: carrier.into(),
+                zone: zone.into(),
+                from,
+                until,
+                only,
+            })
+        };
+        Ok(zones.into_iter().filter_map(terms).collect())
     }
 }
 
@@ -140,19 +204,4 @@ fn read_country(row: &Row, name: Option<&str>) -> Result<&'static Conventions, S
     })?;
     let country = countries::country(name).and_then(countries::conventions);
     country.ok_or_else(|| row.error(format_args!("{} is not a country", quoted(name))))
-}
-
-fn read_spans(
-    first: Option<&str>,
-    last: Option<&str>,
-    country: &Conventions,
-) -> Result<Vec<Span>, String> {
-    match (first, last) {
-        (None, _) => Err("it has no postcode; write * for the whole country".into()),
-        (Some(first), Some(last)) => Ok(vec![pattern::range(first, last, country)?]),
-        (Some(cell), None) => cell
-            .split([',', ';'])
-            .map(|entry| pattern::read(entry.trim(), country))
-            .collect(),
-    }
 }
