@@ -8,6 +8,7 @@ mod contributor_faults;
 mod crashes;
 mod dead_letters;
 mod groups;
+mod data;
 mod mapping;
 mod memory_budget;
 mod memory_commands;

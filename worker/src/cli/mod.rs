@@ -2,6 +2,7 @@
 
 mod audit;
 mod check;
+mod data;
 mod demo;
 mod diff;
 mod dlq;
@@ -65,6 +66,7 @@ enum Command {
     Queue(queue::Queue),
     Audit(audit::Audit),
     Rules(rules::Rules),
+    Data(data::Data),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  waybill completions bash > ~/.local/share/bash-completion/completions/waybill"
@@ -89,6 +91,7 @@ impl Command {
             Self::Queue(command) => command.execute(file)?,
             Self::Audit(command) => command.execute(file)?,
             Self::Rules(command) => command.execute(file)?,
+            Self::Data(command) => command.execute()?,
             Self::Completions { shell } => {
                 clap_complete::generate(shell, &mut Cli::command(), "waybill", &mut io::stdout())
             }

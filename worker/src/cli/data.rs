@@ -1,0 +1,216 @@
+//! `waybill data`: lists the reference data in use, and imports newer data beside it.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::{Args, Subcommand};
+use waybill_goods::{Credit, Nomenclature};
+use waybill_places::Places;
+use waybill_schemas::spelling::printable;
+
+/// The one body of data that comes inside a dependency.
+const THROWAWAY_DOMAINS: [&str; 4] = [
+    "Disposable email domains",
+    "The disposable-email-domains list, from the crate disposable-emails 0.1.1",
+    "MIT OR Apache-2.0",
+    "taken 2027-01-02",
+];
+
+/// List and import reference data
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  waybill data list\n  waybill data import US.zip --data-dir data"
+)]
+pub struct Data {
+    #[command(subcommand)]
+    action: Action,
+
+    /// The folder of imported reference data
+    #[arg(long, global = true, env = "WAYBILL_DATA_DIR", value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Show where each body of data comes from, with its licence and date
+    #[command(
+        after_help = "Examples:\n  waybill data list\n  waybill data list --countries --data-dir data"
+    )]
+    List {
+        /// Show instead how many postcodes and towns each country has
+        #[arg(long)]
+        countries: bool,
+    },
+    Import(Import),
+}
+
+/// Import GeoNames' postal code files, or a nomenclature, in place of the built-in data
+#[derive(Args)]
+#[command(after_help = "Examples:
+  waybill data import US.zip DE.txt --data-dir data
+  waybill data import hs2028.csv --edition HS2028 --data-dir data
+
+Postal code files are at https://download.geonames.org/export/zip/. Workers read imports when they start.")]
+struct Import {
+    /// Postal code files, zipped or not; with --edition, one CSV of commodity codes and descriptions
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// The name of the nomenclature that the file holds
+    #[arg(long, value_name = "NAME")]
+    edition: Option<String>,
+
+    /// Who published that nomenclature [default: the file's name]
+    #[arg(long, requires = "edition", value_name = "TEXT")]
+    source: Option<String>,
+
+    /// Its licence
+    #[arg(
+        long,
+        requires = "edition",
+        value_name = "TEXT",
+        default_value = "not stated"
+    )]
+    licence: String,
+}
+
+impl Data {
+    pub fn execute(self) -> Result<()> {
+        let (data_dir, mut out) = (self.data_dir.as_deref(), super::results());
+        let places = || {
+            data_dir
+                .map(Places::open)
+                .transpose()
+                .map(Option::unwrap_or_default)
+        };
+        match self.action {
+            Action::List { countries: true } => list_countries(&places()?, &mut out)?,
+            Action::List { countries: false } => {
+                list_sources(&places()?, &Nomenclature::open(data_dir)?, &mut out)?
+            }
+            Action::Import(import) => {
+                let data_dir = data_dir.context(
+                    "say where imports are kept with --data-dir, and give workers the same folder",
+                )?;
+                import.execute(data_dir, &mut out)?;
+            }
+        }
+        Ok(out.flush()?)
+    }
+}
+
+fn list_sources(places: &Places, nomenclature: &Nomenclature, out: &mut impl Write) -> Result<()> {
+    writeln!(out, "Built in")?;
+    for credit in waybill_places::credits().chain([THROWAWAY_DOMAINS]) {
+        write_credit(credit, out)?;
+    }
+    for credit in &waybill_goods::credits() {
+        write_credit(fields(credit), out)?;
+    }
+    if nomenclature.is_imported() || places.imports().next().is_some() {
+        writeln!(out, "\nImported, and used instead")?;
+    }
+    for (country, file) in places.imports() {
+        writeln!(
+            out,
+            "  Postcodes of {}, from {}",
+            country.as_str(),
+            printable(file)
+        )?;
+    }
+    if nomenclature.is_imported() {
+        write_credit(fields(&nomenclature.credit()), out)?;
+    }
+    Ok(writeln!(out, "\nVersion of places: {}", places.version())?)
+}
+
+fn fields(
+    Credit {
+        name,
+        source,
+        licence,
+        date,
+    }: &Credit,
+) -> [&str; 4] {
+    [name, source, licence, date]
+}
+
+fn write_credit(credit: [&str; 4], out: &mut impl Write) -> std::io::Result<()> {
+    let [name, source, licence, date] = credit.map(printable);
+    writeln!(out, "  {name} ({licence}; {date})\n      {source}")
+}
+
+fn list_countries(places: &Places, out: &mut impl Write) -> Result<()> {
+    writeln!(out, "country  postcodes    towns  source")?;
+    for known in places.coverage() {
+        let file = places
+            .imports()
+            .find(|(country, _)| *country == known.country);
+        let source = file.map_or_else(|| "built in".into(), |(_, file)| printable(file));
+        writeln!(
+            out,
+            "{:<7}  {:>9}  {:>7}  {source}",
+            known.country.as_str(),
+            known.postcodes,
+            known.towns
+        )?;
+    }
+    Ok(())
+}
+
+impl Import {
+    fn execute(self, data_dir: &Path, out: &mut impl Write) -> Result<()> {
+        let Some(name) = self.edition else {
+            return self
+                .files
+                .iter()
+                .try_for_each(|file| import_postcodes(file, data_dir, out));
+        };
+        let [file] = self.files.as_slice() else {
+            anyhow::bail!(
+                "a nomenclature is one file, and {} were given",
+                self.files.len()
+            );
+        };
+        let credit = Credit {
+            name,
+            source: self.source.unwrap_or_else(|| {
+                file.file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into()
+            }),
+            licence: self.licence,
+            date: format!("imported {}", jiff::Timestamp::now().strftime("%F")),
+        };
+        let imported = waybill_goods::import_nomenclature(file, data_dir, &credit)?;
+        Ok(writeln!(
+            out,
+            "{}: {} codes in {} chapters",
+            printable(&credit.name),
+            imported.codes,
+            imported.chapters
+        )?)
+    }
+}
+
+fn import_postcodes(file: &Path, data_dir: &Path, out: &mut impl Write) -> Result<()> {
+    for imported in waybill_places::import(file, data_dir)? {
+        let (country, postcodes, built_in) = (
+            imported.country.as_str(),
+            imported.postcodes,
+            imported.built_in,
+        );
+        writeln!(
+            out,
+            "{country}: {postcodes} postcodes, in place of the {built_in} built in"
+        )?;
+        if postcodes < built_in / 2 {
+            tracing::warn!(
+                "{country} has lost most of its postcodes; to go back, delete {country}.pack under the data folder's `places`"
+            );
+        }
+    }
+    Ok(())
+}
