@@ -8,10 +8,14 @@ use waybill_tests::{
 pub const CONSIGNMENT: &str = include_str!("../../schemas/consignment.avsc");
 pub const ENRICHED: &str = include_str!("../../schemas/enriched.avsc");
 
+/// A registry that has just started on a busy machine can be slow to answer.
+pub const PATIENT: (&str, &str) = ("WAYBILL_SCHEMA_REGISTRY_TIMEOUT", "2m");
+
 pub fn worker(pipeline: &Pipeline, url: &str) -> Launch {
     pipeline
         .worker()
         .args(["--format", "avro", "--schema-registry", url])
+        .env(PATIENT.0, PATIENT.1)
 }
 
 /// Records as Confluent's serialiser makes them from the `schema` and the JSON `records` of `request`.
@@ -126,7 +130,10 @@ fn confluents_client_reads_what_generate_writes() {
         "--schema-registry",
         &url,
     ];
-    run(waybill().args(["generate", "100"]).args(to_topic));
+    run(waybill()
+        .args(["generate", "100"])
+        .args(to_topic)
+        .envs([PATIENT]));
     let read = deserialised(&pipeline.input, &pipeline.kafka.read(&pipeline.input));
     assert_eq!(read, json_lines(&run(waybill().args(["generate", "100"]))));
 }
@@ -202,6 +209,39 @@ fn a_changed_schema_with_references_gives_the_values_that_the_writer_meant() {
 }
 
 #[test]
+fn a_mapping_reads_avro_of_any_shape() {
+    let (pipeline, url, folder) = (
+        Pipeline::new(Kafka::shared(), "avro-mapped", 1),
+        Registry::shared().url(),
+        Scratch::default(),
+    );
+    let schema = json!({"type": "record", "name": "Packed", "fields": [
+        {"name": "number", "type": "long"},
+        {"name": "zip", "type": ["null", "string"]},
+        {"name": "value", "type": {"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 3}},
+    ]});
+    let mapping = r#"[consignment]
+        id = "number"
+        from = { country = "'US'" }
+        to = { country = "'US'", postcode = "zip" }
+        parcels = { weight = { value = "value", unit = "kg" } }"#;
+    pipeline.send(serialised(&url, &pipeline.input, json!({"schema": schema.to_string(), "records": [r#"{"number": 7, "zip": "19475", "value": 1.125}"#]})));
+    let _worker = worker(&pipeline, &url)
+        .args(["--mapping", &folder.write("packed.toml", mapping)])
+        .start();
+    pipeline.wait_until_drained();
+    let event = &deserialised(&pipeline.output, &pipeline.events())[0];
+    assert_eq!(
+        json!([
+            event["id"],
+            event["address"]["region"],
+            event["weights"][0]["actual"]
+        ]),
+        json!(["7", "PA", 1.125])
+    );
+}
+
+#[test]
 fn damaged_datums_are_dead_letters_and_cost_no_memory() {
     let (pipeline, url) = (
         Pipeline::new(Kafka::shared(), "avro-damaged", 1),
@@ -256,7 +296,7 @@ fn damaged_datums_are_dead_letters_and_cost_no_memory() {
 }
 
 #[test]
-fn enrich_and_explain_read_a_container_file() {
+fn enrich_explain_and_diff_read_a_container_file() {
     let (folder, mut inputs) = (Scratch::default(), generated(300));
     inputs[4] = consignment("weightless").replace("3.2", "0");
     let (avro, json) = (
@@ -278,6 +318,18 @@ fn enrich_and_explain_read_a_container_file() {
     assert_eq!(
         run(waybill().args(["explain", &avro])),
         run(waybill().args(["explain", &json]))
+    );
+
+    let after = folder.write("after.toml", "disable = ['decide_signature']");
+    let diff = |file: &str| {
+        waybill()
+            .args(["diff", "--json", "--after", &after, file])
+            .output()
+            .unwrap()
+            .stdout
+    };
+    assert!(
+        diff(&avro) == diff(&json) && String::from_utf8_lossy(&diff(&avro)).contains("signature")
     );
 
     let whole = std::fs::read(&avro).unwrap();

@@ -225,6 +225,45 @@ fn an_http_provider_can_contest_a_built_in_fact() {
 }
 
 #[test]
+fn an_http_provider_can_add_to_a_set() {
+    let provider = Provider::start(|_| {
+        Response::ok(r#"{"value": [{"code": "stolen_card", "evidence": "the bank says so"}]}"#)
+    });
+    let event = &enrich(
+        &credit(&provider, "writes = 'fraud_signal'"),
+        &consignments(["c-1"]),
+    )[0];
+    assert_eq!(
+        event["fraud"]["signals"],
+        json!([{"code": "stolen_card", "evidence": "the bank says so"}])
+    );
+}
+
+#[test]
+fn a_rule_reads_what_an_http_provider_wrote() {
+    let (provider, folder) = (
+        Provider::start(|text| {
+            Response::ok(
+                json!({"value": {"limit": if text.contains("poor") { 0 } else { 900 }}})
+                    .to_string(),
+            )
+        }),
+        Scratch::default(),
+    );
+    let rule = "rules:\n  - name: no_credit\n    when: [{ match: credit, where: 'credit.limit == 0' }]\n    flag: { code: no_credit, message: \"'none left'\" }\n";
+    let settings = format!(
+        "rules = '{}'\n{}",
+        folder.write("credit.yaml", rule),
+        credit(&provider, "writes = 'credit'")
+    );
+    let events = enrich(&settings, &consignments(["poor", "rich"]));
+    assert_eq!(
+        [&events[0]["status"], &events[1]["status"]],
+        ["needs_review", "complete"]
+    );
+}
+
+#[test]
 fn a_required_provider_can_refuse_a_record_and_a_first_bad_one_is_no_outage() {
     let provider = Provider::start(|text| match text {
         _ if text.contains("refused") => Response::status(422),

@@ -129,6 +129,11 @@ fn events_are_partial_while_an_optional_provider_is_down() {
     worker.wait_for_log("nominatim is back");
     rig.send(1..=10);
     let events = rig.audited(0);
+    let answered = worker.metrics().sum(
+        "waybill_provider_calls_total",
+        &[("provider", "nominatim"), ("outcome", "answered")],
+    );
+    assert!(answered >= 10. && worker.metrics().sum(UP, &[]) == 1.);
     assert!(
         events[..2_000]
             .iter()
@@ -273,6 +278,29 @@ fn a_record_that_alone_fails_an_optional_provider_is_partial() {
         rig.audited(0).iter().map(went_without).collect::<Vec<_>>(),
         [false, true, false]
     );
+}
+
+#[test]
+fn a_provider_that_answers_only_the_probe_is_down() {
+    let only_cached = |text: &str| {
+        if text.contains("London") {
+            well(text)
+        } else {
+            Response::status(504)
+        }
+    };
+    let rig = Rig::new(
+        "provider-hollow",
+        1,
+        "required = true\ntimeout = '1m'\nretries = 10",
+        only_cached,
+    );
+    rig.pipeline.send((1..=500).map(numbered));
+    let worker = rig.launch.start();
+    worker.wait_for_log("nominatim is down: it answered 504");
+    rig.provider.behave(well);
+    rig.pipeline.wait_until_drained();
+    assert!(rig.audited(0).iter().all(is_geocoded));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use waybill_tests::{
     get, wait_for, waybill,
 };
 
-use crate::avro::{CONSIGNMENT, ENRICHED, serialised, worker};
+use crate::avro::{CONSIGNMENT, ENRICHED, PATIENT, serialised, worker};
 
 /// A record for each of `count` schemas that no other test has.
 fn of_new_schemas(pipeline: &Pipeline, count: usize) -> Vec<Record> {
@@ -191,7 +191,7 @@ fn check(pipeline: &Pipeline) -> Result<String, String> {
         "--dead-letter",
         &pipeline.dead_letter,
     ]);
-    let output = check.output().unwrap();
+    let output = check.envs([PATIENT]).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     output
         .status
@@ -247,14 +247,7 @@ fn a_secured_registry_needs_the_right_secrets_and_no_log_shows_them() {
     );
     let folder = Scratch::default();
     let launch = worker(&pipeline, &proxy.url)
-        .args([
-            "--log-level",
-            "debug",
-            "--connect-timeout",
-            "10s",
-            "--schema-registry-user",
-            USER,
-        ])
+        .args(["--log-level", "debug", "--schema-registry-user", USER])
         .args([
             "--schema-registry-password",
             &format!(

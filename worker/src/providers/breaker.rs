@@ -7,13 +7,17 @@ use std::time::Duration;
 use metrics::Gauge;
 use tokio::sync::watch;
 use tokio::time::Instant;
-use waybill_blackboard::CallError;
+use waybill_blackboard::{CallError, Reply};
 
 use crate::telemetry::{Hold, Throttle};
 
 /// Calls that fail in a row, probes among them, before the breaker may open.
 const FAILURES_TO_OPEN: u32 = 5;
 const MOST_SUSPECTS: usize = 64;
+/// When this many different questions fail in a row, the probe is probably answered from a cache.
+const WIDESPREAD: u32 = 100;
+/// After this a required provider's probe is believed again, so that bad records cannot stall it for good.
+const LONGEST_DISBELIEF: Duration = Duration::from_secs(300);
 
 #[derive(Clone)]
 pub struct Outage {
@@ -33,6 +37,9 @@ pub struct Breaker {
 #[derive(Default)]
 struct State {
     failures_in_a_row: u32,
+    /// Records' questions that have failed since one was answered, and when that became widespread.
+    questions_failing: u32,
+    widespread_since: Option<Instant>,
     last_answered: Option<String>,
     /// Questions turned away in this outage. The probe may itself have gone bad, or there may be none.
     suspects: VecDeque<String>,
@@ -82,6 +89,24 @@ impl Breaker {
         }
         let mut state = self.state.lock().unwrap();
         state.failures_in_a_row = state.failures_in_a_row.saturating_add(1);
+    }
+
+    /// Notes how a record's own question fared. Only its first failure counts.
+    pub fn note(&self, reply: &Reply, is_first_try: bool) {
+        let mut state = self.state.lock().unwrap();
+        match reply {
+            Ok(_) => (state.questions_failing, state.widespread_since) = (0, None),
+            Err(CallError::Unavailable(_)) if is_first_try && state.widespread_since.is_none() => {
+                state.questions_failing += 1;
+                state.widespread_since = (state.questions_failing == WIDESPREAD).then(Instant::now);
+            }
+            Err(_) => {}
+        }
+    }
+
+    pub fn believes_probe(&self) -> bool {
+        let since = self.state.lock().unwrap().widespread_since;
+        since.is_none_or(|since| self.required && since.elapsed() > LONGEST_DISBELIEF)
     }
 
     /// Opens the breaker if enough calls have failed. True if this is what opened it.

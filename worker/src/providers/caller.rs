@@ -119,7 +119,7 @@ impl Caller {
     async fn persist(self: &Arc<Self>, question: &str, patience: Patience) -> Reply {
         let (flukes, mut failures, mut blamed) = (self.flukes.load(Relaxed), 0, 0);
         loop {
-            let error = match self.try_once(question).await {
+            let error = match self.try_once(question, failures == 0).await {
                 Try::Done(reply) => {
                     self.flukes.fetch_add((failures > 0).into(), Relaxed);
                     return reply;
@@ -152,7 +152,7 @@ impl Caller {
     }
 
     /// Keeps its permit while it probes, so that a provider that has just failed is not flooded.
-    async fn try_once(self: &Arc<Self>, question: &str) -> Try {
+    async fn try_once(self: &Arc<Self>, question: &str, is_first: bool) -> Try {
         if let Some(outage) = self.breaker.outage() {
             return Try::Down(outage);
         }
@@ -160,7 +160,9 @@ impl Caller {
         if let Some(outage) = self.breaker.outage() {
             return Try::Down(outage);
         }
-        let error = match self.call(question).await {
+        let reply = self.call(question).await;
+        self.breaker.note(&reply, is_first);
+        let error = match reply {
             Err(error) => error,
             answer => return Try::Done(answer),
         };
@@ -207,6 +209,9 @@ impl Caller {
     /// Whether a known-good question is answered now, if there is one. Callers share a probe.
     async fn probe(&self) -> Option<bool> {
         let (asked, question) = (Instant::now(), self.known_good()?);
+        if !self.breaker.believes_probe() {
+            return Some(false);
+        }
         let mut last = self.last_probe.lock().await;
         if last.is_none_or(|(began, _)| began < asked) {
             let (began, is_answered) = (Instant::now(), self.call(&question).await.is_ok());
@@ -292,7 +297,7 @@ async fn heal(caller: Weak<Caller>) {
         if caller.probe().await != Some(true)
             && let Some(question) = caller.breaker.next_suspect()
         {
-            drop(caller.call(&question).await);
+            caller.breaker.note(&caller.call(&question).await, false);
         }
     }
 }
