@@ -125,3 +125,18 @@ fn mapping_every_field_to_itself_changes_no_decision() {
         assert_eq!(plain, mapped);
     }
 }
+
+/// The sample was written by fastavro, under a schema that shares nothing with ours.
+#[test]
+fn avro_of_a_foreign_schema_is_mapped_like_json() {
+    let (lines, said) = enrich(&["--mapping", &sample("orders.toml"), &sample("orders.avro")]);
+    assert_eq!(lines.len(), 2, "{said}");
+    let (weight, customs) = (&lines[0]["weights"][0], &lines[0]["customs"]);
+    let found = json!([
+        weight["service"],
+        weight["actual"],
+        customs["total_value"],
+        lines[1]["status"]
+    ]);
+    assert_eq!(found, json!(["dhl_express", 1.25, 25, "skipped"]));
+}
