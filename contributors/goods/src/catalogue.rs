@@ -118,10 +118,9 @@ impl Catalogue {
         sku: Option<&str>,
         description: Option<&str>,
     ) -> Option<&Text> {
-        let by_sku = sku.map(key).and_then(|sku| {
-            self.shelves(account)
-                .find_map(|shelf| Some(shelf.code(*shelf.by_sku.get(&sku)?)))
-        });
+        let by_sku = sku
+            .map(key)
+            .and_then(|sku| self.shelves(account).find_map(|shelf| shelf.with_sku(&sku)));
         by_sku.or_else(|| {
             let wording = wording(description?);
             let (shelf, product) = self
@@ -219,6 +218,19 @@ impl Shelf {
             weight: 0.0,
         });
         Ok(())
+    }
+
+    /// A spreadsheet drops the leading zeros of a SKU that is all digits.
+    fn with_sku(&self, sku: &str) -> Option<&Text> {
+        let shortened = || {
+            sku.bytes()
+                .all(|byte| byte.is_ascii_digit())
+                .then(|| self.by_sku.get(sku.trim_start_matches('0')))?
+        };
+        self.by_sku
+            .get(sku)
+            .or_else(shortened)
+            .map(|&product| self.code(product))
     }
 
     fn code(&self, product: u32) -> &Text {

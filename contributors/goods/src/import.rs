@@ -94,13 +94,29 @@ fn read(csv: &Path, built_in: &Nomenclature) -> Result<BTreeMap<Text, String>, N
         };
         let digits = digits_of(typed)
             .ok_or_else(|| row.error(format_args!("{} {}", quoted(typed), Fault::Malformed)))?;
-        rows.push((digits, one_line(row.get(description).unwrap_or_default())));
+        let (digits, may_lack_zero) = digits;
+        // Five digits are a subheading less its first zero or, read as a decimal, less its last.
+        if digits.len() == GLOBAL - 1
+            && !(may_lack_zero && built_in.lists(&format!("0{}", &digits[..3])))
+        {
+            return Err(row
+                .error(format_args!(
+                    "{} {}; save the codes as text",
+                    quoted(typed),
+                    Fault::Short
+                ))
+                .into());
+        }
+        rows.push((
+            digits,
+            may_lack_zero,
+            one_line(row.get(description).unwrap_or_default()),
+        ));
     }
-    let zeros_kept = rows.iter().any(|((digits, _), _)| digits.starts_with('0'));
+    let has_odd_codes = has_odd_codes(rows.iter().map(|(digits, ..)| digits), built_in);
     let mut lines = BTreeMap::<Text, String>::new();
-    for ((mut digits, may_lack_zero), wording) in rows {
-        let is_real_as_typed = digits.len() > 7 && built_in.lists(&digits[..GLOBAL]);
-        if may_lack_zero && (digits.len() < GLOBAL || !zeros_kept && !is_real_as_typed) {
+    for (mut digits, may_lack_zero, wording) in rows {
+        if may_lack_zero && (digits.len() <= GLOBAL + 1 || !has_odd_codes) {
             digits.insert(0, '0');
         }
         // The EU and the UK pad headings and chapters to ten digits.
@@ -118,6 +134,12 @@ fn read(csv: &Path, built_in: &Nomenclature) -> Result<BTreeMap<Text, String>, N
         }
     }
     Ok(lines)
+}
+
+/// Whether the edition's own codes have nine or eleven digits, as Japan's and Germany's do.
+fn has_odd_codes<'a>(codes: impl Iterator<Item = &'a Text>, built_in: &Nomenclature) -> bool {
+    let mut odd = codes.filter(|digits| digits.len() > GLOBAL + 1 && digits.len() % 2 == 1);
+    odd.any(|digits| built_in.lists(&digits[..4]) && !built_in.lists(&format!("0{}", &digits[..3])))
 }
 
 fn one_line(text: &str) -> String {

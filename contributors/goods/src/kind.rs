@@ -6,9 +6,11 @@ use std::sync::LazyLock;
 use crate::Nomenclature;
 use crate::built_in::INDEX;
 use crate::declared::GLOBAL;
+use crate::index::Role;
 use crate::index::sources::lists;
 use crate::matches::{self, Match, Matches};
 use crate::reading::{Clause, Reading, Term};
+use crate::words::hash;
 
 const KINDS: &str = include_str!("../data/kinds.txt");
 
@@ -38,6 +40,7 @@ struct Kinds {
     kinds: Vec<Kind>,
     flavours: Vec<bool>,
     measures: Vec<u32>,
+    ambiguous: Vec<u32>,
 }
 
 static TABLE: LazyLock<Kinds> = LazyLock::new(|| {
@@ -57,6 +60,11 @@ static TABLE: LazyLock<Kinds> = LazyLock::new(|| {
         }
         marks
     };
+    let words = |key| {
+        listed(key)
+            .filter_map(|word| INDEX.spellings.get(hash(word)))
+            .collect()
+    };
     let [alcohol, restricted, resaleable] = ["alcohol", "age restricted", "resaleable"].map(marked);
     let kind = |at: usize| Kind {
         alcohol: alcohol[at],
@@ -66,9 +74,8 @@ static TABLE: LazyLock<Kinds> = LazyLock::new(|| {
     Kinds {
         kinds: (0..alcohol.len()).map(kind).collect(),
         flavours: marked("flavour"),
-        measures: listed("measure of drink")
-            .filter_map(|word| INDEX.spellings.get(crate::words::hash(word)))
-            .collect(),
+        measures: words("measure of drink"),
+        ambiguous: words("ambiguous"),
     }
 });
 
@@ -99,40 +106,83 @@ impl Kind {
         reading.read(&INDEX, description, false);
         let terms = &reading.terms[..];
         matches::find(&INDEX, terms, &mut found);
-        found.retain(|name| {
-            name.gaps == 0
-                && !name.hidden
-                && name
-                    .subheading
-                    .is_some_and(|at| !TABLE.flavours[at as usize])
-        });
-
-        let is_measured = || terms.iter().any(|term| TABLE.measures.contains(&term.id));
-        let mut kind = Self::default();
-        for name in &found {
-            let own = name
-                .subheading
-                .map_or_else(Self::default, |at| TABLE.kinds[at as usize]);
-            if own != Self::default()
-                && (is_the_goods(name, &found, terms) || own.alcohol && is_measured())
-            {
-                kind = kind | own;
-            }
+        if found.iter().all(|name| kind_of(name) == Self::default()) {
+            return Self::default();
         }
-        kind
+        let things = things(&found);
+        let is_measured = || terms.iter().any(|term| TABLE.measures.contains(&term.id));
+        let counts = |name: &&Match| {
+            is_the_goods(name, &things, &reading) || kind_of(name).alcohol && is_measured()
+        };
+        things
+            .iter()
+            .filter(|name| kind_of(name) != Self::default())
+            .filter(counts)
+            .fold(Self::default(), |all, name| all | kind_of(name))
     }
 }
 
-/// Whether a name is of something in the parcel, and does not only describe another thing.
-fn is_the_goods(name: &Match, all: &[Match], terms: &[Term]) -> bool {
-    let head = &terms[usize::from(name.head)];
-    let mut rivals = all
-        .iter()
-        .filter(|other| other.is_firm())
-        .map(|other| &terms[usize::from(other.head)]);
-    let is_outranked = |rival: &Term| match name.weak {
-        true => rival.clause == Clause::Main,
-        false => rival.phrase == head.phrase && rival.place > head.place,
+fn kind_of(name: &Match) -> Kind {
+    name.subheading
+        .map_or_else(Kind::default, |at| TABLE.kinds[at as usize])
+}
+
+/// The whole names of things. One that may be a colour, as in "wine red", stays as a weak name.
+fn things(found: &[Match]) -> Matches {
+    let is_part = |name: &Match| {
+        name.hidden
+            && found
+                .iter()
+                .any(|other| other.subheading.is_some() && other.hides(name))
     };
-    head.clause != Clause::Purpose && !rivals.any(is_outranked)
+    let whole = found.iter().filter(|name| {
+        name.gaps == 0
+            && name
+                .subheading
+                .is_some_and(|at| !TABLE.flavours[at as usize])
+            && !is_part(name)
+    });
+    whole
+        .map(|name| Match {
+            weak: name.weak || name.hidden,
+
+            ..*name
+        })
+        .collect()
+}
+
+/// Whether a name is of something in the parcel, and does not only describe another thing.
+fn is_the_goods(name: &Match, things: &[Match], reading: &Reading) -> bool {
+    let head_of = |name: &Match| &reading.terms[usize::from(name.head)];
+    let head = head_of(name);
+    let is_ambiguous = name.terms.count_ones() == 1 && TABLE.ambiguous.contains(&head.id);
+    let follows = |term: &Term| term.phrase == head.phrase && term.place > head.place;
+    let outranks = |other: &Match| {
+        let rival = head_of(other);
+        match (name.weak || is_ambiguous, other.weak) {
+            (true, false) => rival.clause == Clause::Main,
+            (false, false) => follows(rival),
+            // "Beer mat" is a mat, but "whisky miniature bottle" and "watch stainless steel" are what they first say.
+            (_, true) => {
+                (is_ambiguous || follows(rival) && rival.place == head.place + 1) && is_thing(rival)
+            }
+        }
+    };
+    let mut others = things
+        .iter()
+        .filter(|other| other.head != name.head && kind_of(other) != kind_of(name));
+    let is_unexplained = || {
+        reading
+            .terms
+            .iter()
+            .any(|term| follows(term) && is_thing(term))
+            || reading.last_unknown > head.place
+    };
+    head.clause != Clause::Purpose
+        && !others.any(outranks)
+        && !(is_ambiguous && (name.hidden || is_unexplained()))
+}
+
+fn is_thing(term: &Term) -> bool {
+    term.is_noun() && term.word.role == Role::Plain
 }

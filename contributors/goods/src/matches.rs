@@ -19,7 +19,7 @@ pub struct Match {
     pub head: u8,
     /// Other words that stand among its own.
     pub gaps: u8,
-    pub in_order: bool,
+
     /// A brand, a word with other meanings, or a bare material.
     pub weak: bool,
     /// Part of a longer name, as "wine" is of "wine glass".
@@ -33,7 +33,7 @@ impl Match {
     }
 
     /// "T-shirt" hides "shirt", and also the "men's shirt" scattered through "men's cotton t-shirt".
-    fn hides(&self, other: &Self) -> bool {
+    pub fn hides(&self, other: &Self) -> bool {
         let contains = self.terms != other.terms && self.terms & other.terms == other.terms;
         let takes_head =
             other.gaps > 0 && self.terms >> other.head & 1 == 1 && self.terms & !other.terms != 0;
@@ -78,9 +78,17 @@ fn locate(index: &Index, name: &Name, terms: &[Term], anchor: usize) -> Option<M
         &terms[covered.trailing_zeros() as usize],
         &terms[covered.ilog2() as usize],
     );
-    let gaps = last.place - first.place + 1 - covered.count_ones() as u8;
+    let between = last.place - first.place + 1 - covered.count_ones() as u8;
+    // "Glasses, wine" is how an index writes one name, and "wine, glasses" is how a list writes two.
+    let is_listed = in_order && first.phrase != last.phrase && !name.rigid;
+    let gaps = if name.linked {
+        between.saturating_sub(1)
+    } else {
+        between.max(u8::from(is_listed))
+    };
     // "Phone with case" is no phone case.
-    let straddles = terms[head].clause == Clause::Extra && first.clause != Clause::Extra;
+    let straddles =
+        terms[head].clause == Clause::Extra && first.clause != Clause::Extra && !name.linked;
     let is_bent = name.rigid && (gaps > 0 || !in_order);
     let weak = name.weak || only_materials;
     (!straddles && !is_bent).then_some(Match {
@@ -88,7 +96,6 @@ fn locate(index: &Index, name: &Name, terms: &[Term], anchor: usize) -> Option<M
         terms: covered,
         head: head as u8,
         gaps,
-        in_order,
         weak,
         hidden: false,
     })

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::index::{Index, MATERIAL, Role, Word};
-use crate::words::{Token, is_vowel, letters, skeleton, tokens};
+use crate::index::{Index, MATERIAL, PORTION, Role, SEX, Word};
+use crate::words::{Token, tokens};
 
 /// Words after these are not read. Fewer than 64, so that a set of terms fits one number.
 const LONGEST: usize = 40;
@@ -13,7 +13,7 @@ const SHORTEST_FIELD: usize = 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Clause {
     Main,
-    /// "Case *for iPhone*".
+    /// "Case *for iPhone*", "toy *tractor*".
     Purpose,
     /// "Camera *with bag*".
     Extra,
@@ -33,9 +33,21 @@ pub struct Term {
 }
 
 impl Term {
-    /// Whether it says anything about what the goods are.
+    /// Whether it says anything about what the goods are. "Men's" only chooses within a family.
     pub fn is_telling(&self) -> bool {
-        !self.is_number && matches!(self.word.role, Role::Plain | Role::Packaging)
+        !self.is_number
+            && self.word.tags & SEX == 0
+            && matches!(
+                self.word.role,
+                Role::Plain | Role::Packaging | Role::Likeness
+            )
+    }
+
+    /// Whether it could be the thing itself, and not its material, colour or packaging.
+    pub fn is_noun(&self) -> bool {
+        !self.is_number
+            && matches!(self.word.role, Role::Plain | Role::Vague | Role::Likeness)
+            && self.word.tags & !PORTION == 0
     }
 }
 
@@ -44,6 +56,9 @@ pub struct Reading {
     pub terms: SmallVec<[Term; LONGEST]>,
     /// Words of three letters or more that the index does not know.
     pub unknown: u8,
+    /// The place of the last of them.
+    pub last_unknown: u8,
+    pub numbers: u8,
 }
 
 impl Reading {
@@ -51,12 +66,21 @@ impl Reading {
         let (mut clause, mut phrase, mut place, mut after_of) = (Clause::Main, 0, 0, false);
         for token in tokens(text).take(LONGEST) {
             let known = index.spellings.get(token.hash);
-            let found = known
-                .or_else(|| repairing.then(|| repair(index, &token, text))?)
-                .map(|id| (id, index.word(id)));
+            let before = self
+                .terms
+                .last()
+                .filter(|term| term.place == place)
+                .map(|term| term.id);
+            let repaired = repairing
+                .then(|| index.repair(&token, known.is_some(), before, is_cut(&token, text)))
+                .flatten();
+            let found = repaired.or(known).map(|id| (id, index.word(id)));
+            self.numbers += u8::from(token.is_number());
             let role = found.as_ref().map_or(Role::Plain, |(_, word)| word.role);
             if token.after_pause {
                 clause = Clause::Main;
+            } else if self.opens_with_likeness() {
+                clause = Clause::Purpose;
             }
             phrase += u8::from(
                 token.after_pause || matches!(role, Role::Pause | Role::Purpose | Role::Extra),
@@ -73,6 +97,8 @@ impl Reading {
             }
             if role.is_grammar() {
                 after_of |= role == Role::Of;
+                // "Wine and glasses" are no wine glasses.
+                place += u8::from(role == Role::Pause);
                 continue;
             }
             // "A box of wine" holds wine, but "boxes of wood" are boxes.
@@ -92,13 +118,20 @@ impl Reading {
                         clause,
                         phrase,
                         place,
-                        repaired: known.is_none(),
+                        repaired: repaired.is_some(),
                         is_number: token.is_number(),
                     });
                 }
-                None => self.unknown += u8::from(!token.is_number() && token.text.len() > 2),
+                None if token.is_number() || token.text.len() < 3 => {}
+                None => (self.unknown, self.last_unknown) = (self.unknown + 1, place),
             }
         }
+    }
+
+    fn opens_with_likeness(&self) -> bool {
+        self.terms.split_last().is_some_and(|(last, before)| {
+            last.word.role == Role::Likeness && !before.iter().any(Term::is_noun)
+        })
     }
 
     fn drop_packaging(&mut self, place: u8) {
@@ -121,20 +154,8 @@ impl Reading {
     }
 }
 
-/// The likeliest word that this one is the beginning of, or is with its vowels dropped or mistyped.
-fn repair(index: &Index, token: &Token, text: &str) -> Option<u32> {
-    let length = token.text.len();
-    if token.is_number() || length < 3 {
-        return None;
-    }
-    let was_cut = text.len() >= SHORTEST_FIELD && text.trim_end().ends_with(token.text);
-    let completed = || (was_cut || length > 3).then(|| index.repairs.get(token.hash))?;
-    let vowels = letters(token.text)
-        .skip(1)
-        .filter(|&letter| is_vowel(letter))
-        .count();
-    // Short words with vowels share their skeletons with too many others.
-    completed().or_else(|| {
-        (vowels == 0 || length - vowels >= 5).then(|| index.repairs.get(skeleton(token.text)))?
-    })
+/// Whether the text could have been cut off in this word.
+fn is_cut(token: &Token, text: &str) -> bool {
+    text.len() >= SHORTEST_FIELD
+        && text.as_bytes().as_ptr_range().end == token.text.as_bytes().as_ptr_range().end
 }

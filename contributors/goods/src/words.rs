@@ -101,7 +101,7 @@ pub fn skeleton(word: &str) -> u64 {
     kept.fold(extend(SEED, '#'), extend)
 }
 
-pub fn is_vowel(letter: char) -> bool {
+fn is_vowel(letter: char) -> bool {
     matches!(letter, 'a' | 'e' | 'i' | 'o' | 'u')
 }
 

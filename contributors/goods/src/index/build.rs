@@ -6,11 +6,13 @@ use super::families::Tags;
 use super::postings::{Mention, Mentions, affirmed};
 use super::sources::{entries, priors};
 use super::vocabulary::Vocabulary;
-use super::{Index, NO_SUBHEADING, RIGID, WEAK};
+use super::{Index, LINKED, NO_SUBHEADING, RIGID, WEAK, halves, is_residual, repairs};
 use crate::listing::Listing;
 
 /// A word under more headings than this keeps only its strongest, which bounds the cost of a search.
 const HEADINGS_A_WORD: usize = 40;
+
+const OFTEN: f32 = 0.5;
 
 struct Name {
     words: Vec<u32>,
@@ -26,6 +28,8 @@ struct Builder {
     headings: Vec<u32>,
     priors: Vec<f32>,
     names: Vec<Name>,
+    /// Words that stand side by side in the names of what parcels often hold.
+    pairs: Vec<[u32; 2]>,
     in_headings: Mentions,
     in_subheadings: Mentions,
 }
@@ -56,6 +60,7 @@ impl Index {
         let mut index = Self::default();
         builder.write_codes(&tags, &mut index);
         builder.add_compounds();
+        index.repairs = repairs::table(&builder.vocabulary, &builder.pairs);
         builder.write_words(&mut index);
         index
     }
@@ -88,6 +93,13 @@ impl Builder {
                 continue;
             }
             let prior = self.priors[self.subheadings[subheading as usize] as usize / 100];
+            if prior >= OFTEN {
+                self.pairs.extend(words.array_windows());
+            }
+            let is_linked = entry
+                .name
+                .split(' ')
+                .any(|word| matches!(word, "and" | "for" | "with"));
             for (at, &word) in words.iter().enumerate() {
                 let in_names = if entry.weak {
                     0.3
@@ -102,7 +114,7 @@ impl Builder {
             self.names.push(Name {
                 words,
                 subheading,
-                flags: if entry.weak { WEAK | RIGID } else { 0 },
+                flags: (u32::from(entry.weak) * (WEAK | RIGID)) | (u32::from(is_linked) * LINKED),
             });
         }
     }
@@ -159,7 +171,7 @@ impl Builder {
             } = self.names[at];
             let spelling = |word: u32| self.vocabulary.words[word as usize].singular.as_str();
             let respelled = match words[..] {
-                [word] if flags & WEAK == 0 => self.halves(spelling(word)),
+                [word] if flags & WEAK == 0 => self.split(spelling(word)),
                 [first, second] => {
                     let joined = [spelling(first), spelling(second)].concat();
                     let is_new = joined.len() <= 14
@@ -178,7 +190,7 @@ impl Builder {
         }
     }
 
-    fn halves(&self, word: &str) -> Option<Vec<u32>> {
+    fn split(&self, word: &str) -> Option<Vec<u32>> {
         (3..word.len().saturating_sub(2)).find_map(|cut| {
             let (first, second) = word.split_at_checked(cut)?;
             Some(vec![
@@ -199,9 +211,8 @@ impl Builder {
                 .collect();
             let start = index.members.count();
             for &(member, tags) in &members {
-                index
-                    .members
-                    .push([member as u32, tags as u32, (tags >> 32) as u32]);
+                let [low, high] = halves(tags);
+                index.members.push([member as u32, low, high]);
                 families[member].get_or_insert((start, start + members.len() as u32));
             }
         }
@@ -212,26 +223,22 @@ impl Builder {
             .for_each(|name| names[name.subheading as usize] += 1.0);
         for (at, &code) in self.subheadings.iter().enumerate() {
             if at == 0 || self.subheadings[at - 1] / 100 != code / 100 {
-                index
-                    .headings
-                    .push([at as u32, self.priors[code as usize / 100].to_bits()]);
+                index.headings.push([
+                    at as u32,
+                    self.priors[code as usize / 100].to_bits(),
+                    code / 10_000,
+                ]);
             }
-            // A code ending in 9 or 90 takes whatever its neighbours do not name.
-            let residual = if code % 10 == 9 || code % 100 == 90 {
-                1.0
-            } else {
-                0.0
-            };
             let (family, family_end) = families[at].unwrap_or_default();
             index.subheadings.push([
                 code,
                 index.headings.count() - 1,
-                (names[at] + residual).ln_1p().to_bits(),
+                (names[at] + f32::from(is_residual(code))).ln_1p().to_bits(),
                 family,
                 family_end,
             ]);
         }
-        index.headings.push([self.subheadings.len() as u32, 0]);
+        index.headings.push([self.subheadings.len() as u32, 0, 0]);
     }
 
     /// Each name is filed under the word that the fewest names use, so that a search looks at few.
@@ -274,29 +281,34 @@ impl Builder {
                     .into_iter()
                     .for_each(|word| index.name_words.push([word]));
             }
+            let [first, second] = halves(
+                self.in_headings
+                    .chapters(at, |heading| (self.headings[heading as usize] / 100) as u8),
+            );
             let spread = self
                 .in_headings
                 .write(at, HEADINGS_A_WORD, &mut index.heading_postings);
             self.in_subheadings
                 .write(at, usize::MAX, &mut index.subheading_postings);
             let rarity = (all / spread.max(1.0)).ln() / all.ln();
-            let word = &mut self.vocabulary.words[at];
-            if word.tags != 0 || word.role != super::Role::Plain {
-                word.usage += 2.0;
-            }
+            let word = &self.vocabulary.words[at];
+            let [low, high] = halves(word.tags);
             index.words.push([
                 names,
                 headings,
                 subheadings,
                 word.role as u32,
                 rarity.to_bits(),
-                word.tags as u32,
-                (word.tags >> 32) as u32,
+                low,
+                high,
+                first,
+                second,
             ]);
         }
         let [names, headings, subheadings] = starts(index);
-        index.words.push([names, headings, subheadings, 0, 0, 0, 0]);
+        index
+            .words
+            .push([names, headings, subheadings, 0, 0, 0, 0, 0, 0]);
         index.spellings = self.vocabulary.spellings();
-        index.repairs = self.vocabulary.repairs();
     }
 }

@@ -5,6 +5,7 @@
 mod build;
 mod families;
 mod postings;
+mod repairs;
 pub mod sources;
 mod table;
 mod vocabulary;
@@ -19,23 +20,26 @@ pub const RESPECTS: [(&str, u64); 5] = [
     ("wearer", 0xf << 44),
     ("make", 0xf << 48),
     ("state", 0xff << 52),
-    ("portion", 0xf << 60),
+    ("portion", PORTION),
 ];
 
 pub const MATERIAL: u64 = (1 << 44) - 1;
+/// The wearers but the first, which is a baby.
+pub const SEX: u64 = 0xe << 44;
+pub const PORTION: u64 = 0xf << 60;
 
 #[derive(Debug, Default)]
 pub struct Index {
     /// A spelling's hash to its word.
     pub spellings: Table<2>,
     /// The hash of a word's beginning or skeleton to the likeliest word.
-    pub repairs: Table<2>,
-    words: Table<7>,
+    repairs: Table<2>,
+    words: Table<9>,
     names: Table<4>,
     name_words: Table<1>,
     heading_postings: Table<1>,
     subheading_postings: Table<1>,
-    headings: Table<2>,
+    headings: Table<3>,
     subheadings: Table<5>,
     members: Table<3>,
 }
@@ -62,6 +66,8 @@ pub enum Role {
     Packaging,
     /// The material before it is only a look: "gold plated".
     Finish,
+    /// The goods, whatever they look like: "toy tractor".
+    Likeness,
 }
 
 impl Role {
@@ -74,7 +80,7 @@ impl Role {
 }
 
 /// In the order of the variants, whose numbers are stored.
-const ROLES: [(&str, Role); 10] = [
+const ROLES: [(&str, Role); 11] = [
     ("plain", Role::Plain),
     ("stop", Role::Stop),
     ("of", Role::Of),
@@ -85,6 +91,7 @@ const ROLES: [(&str, Role); 10] = [
     ("vague", Role::Vague),
     ("packaging", Role::Packaging),
     ("finish", Role::Finish),
+    ("likeness", Role::Likeness),
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -96,6 +103,21 @@ pub struct Word {
     names: Range<u32>,
     headings: Range<u32>,
     subheadings: Range<u32>,
+    /// Pairs of bytes: a chapter, and its share of the word's use.
+    chapters: u64,
+}
+
+impl Word {
+    /// The chapters that use it most, with their shares.
+    pub fn chapters(&self) -> impl Iterator<Item = (usize, f32)> + use<> {
+        let bytes = self.chapters.to_le_bytes();
+        [0, 2, 4, 6].into_iter().map(move |at| {
+            (
+                usize::from(bytes[at]),
+                f32::from(bytes[at + 1]) * (1.0 / 255.0),
+            )
+        })
+    }
 }
 
 /// An entry of the lexicon.
@@ -109,6 +131,8 @@ pub struct Name {
     pub weak: bool,
     /// Its words count only side by side and in order.
     pub rigid: bool,
+    /// It has an "and" or a "for" of its own.
+    pub linked: bool,
     words: Range<u32>,
 }
 
@@ -132,6 +156,7 @@ pub struct Subheading {
 
 #[derive(Clone, Debug)]
 pub struct Heading {
+    pub chapter: usize,
     pub subheadings: Range<u32>,
     /// How often parcels hold it, from 0 to 1.
     pub prior: f32,
@@ -140,15 +165,27 @@ pub struct Heading {
 const NO_SUBHEADING: u32 = u32::MAX;
 const WEAK: u32 = 1 << 8;
 const RIGID: u32 = 1 << 9;
+const LINKED: u32 = 1 << 10;
 
 impl Index {
     pub fn word(&self, word: u32) -> Word {
-        let [names, headings, subheadings, role, rarity, low, high] = self.words.row(word);
+        let [
+            names,
+            headings,
+            subheadings,
+            role,
+            rarity,
+            low,
+            high,
+            first,
+            second,
+        ] = self.words.row(word);
         let [names_end, headings_end, subheadings_end, ..] = self.words.row(word + 1);
         Word {
             role: ROLES[role as usize].1,
             rarity: f32::from_bits(rarity),
             tags: join(low, high),
+            chapters: join(first, second),
             names: names..names_end,
             headings: headings..headings_end,
             subheadings: subheadings..subheadings_end,
@@ -164,6 +201,7 @@ impl Index {
                 subheading: (subheading != NO_SUBHEADING).then_some(subheading),
                 weak: shape & WEAK != 0,
                 rigid: shape & RIGID != 0,
+                linked: shape & LINKED != 0,
                 words: start..start + (shape & 0xff),
             })
     }
@@ -197,10 +235,11 @@ impl Index {
     }
 
     pub fn heading(&self, heading: u32) -> Heading {
-        let [first, prior] = self.headings.row(heading);
+        let [first, prior, chapter] = self.headings.row(heading);
         Heading {
             subheadings: first..self.headings.row(heading + 1)[0],
             prior: f32::from_bits(prior),
+            chapter: chapter as usize,
         }
     }
 
@@ -250,6 +289,11 @@ impl Index {
     }
 }
 
+/// A code ending in 9 or 90 takes whatever its neighbours do not name.
+pub fn is_residual(code: u32) -> bool {
+    code % 10 == 9 || code % 100 == 90
+}
+
 fn posting([packed]: [u32; 1]) -> Posting {
     let share = |byte: u32| f32::from(byte as u8) * (1.0 / 255.0);
     Posting {
@@ -257,6 +301,10 @@ fn posting([packed]: [u32; 1]) -> Posting {
         in_text: share(packed >> 8),
         in_lexicon: share(packed),
     }
+}
+
+fn halves(whole: u64) -> [u32; 2] {
+    [whole as u32, (whole >> 32) as u32]
 }
 
 fn join(low: u32, high: u32) -> u64 {

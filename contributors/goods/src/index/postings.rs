@@ -62,6 +62,29 @@ impl Mentions {
         }
     }
 
+    /// The four chapters that use a word most, as pairs of bytes: the chapter and its share.
+    pub fn chapters(&self, word: usize, chapter_of: impl Fn(u32) -> u8) -> u64 {
+        let mut uses: Vec<(u8, f32)> = Vec::new();
+        for mention in &self.0[word] {
+            let (chapter, weight) = (
+                chapter_of(mention.target),
+                mention.in_text * 0.5 + mention.in_names,
+            );
+            match uses.iter_mut().find(|(known, _)| *known == chapter) {
+                Some((_, total)) => *total += weight,
+                None => uses.push((chapter, weight)),
+            }
+        }
+        uses.sort_by(|a, b| b.1.total_cmp(&a.1));
+        // A word met once or twice says little about its chapter.
+        let all = uses.iter().map(|(_, weight)| weight).sum::<f32>() + 1.0;
+        let pairs = uses
+            .iter()
+            .take(4)
+            .map(|&(chapter, weight)| u64::from(chapter) | ((weight / all * 255.0) as u64) << 8);
+        pairs.fold(0, |packed, pair| packed << 16 | pair)
+    }
+
     /// Writes a word's `limit` strongest postings, in order of target, and says how widely it is spread.
     pub fn write(&mut self, word: usize, limit: usize, table: &mut Table<1>) -> f32 {
         let mut mentions = std::mem::take(&mut self.0[word]);

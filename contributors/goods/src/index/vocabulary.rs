@@ -5,19 +5,16 @@ use std::collections::{HashMap, HashSet};
 use super::sources::lists;
 use super::table::Table;
 use super::{ROLES, Role};
-use crate::words::{hash, letters, skeleton, tokens};
+use crate::words::{hash, letters, tokens};
 
 const WORDS: &str = include_str!("../../data/words.txt");
-
-/// A word cut shorter than this could be anything.
-const SHORTEST_BEGINNING: usize = 3;
 
 #[derive(Default)]
 pub struct Vocabulary {
     pub words: Vec<Entry>,
     by_spelling: HashMap<u64, u32>,
     /// Every spelling met, with its word.
-    spellings: Vec<(String, u32)>,
+    pub spellings: Vec<(String, u32)>,
     /// Plurals that mean something else than their singular: "glasses", "shorts".
     own_plurals: HashSet<&'static str>,
 }
@@ -113,30 +110,6 @@ impl Vocabulary {
             plurals.filter_map(|(spelling, word)| Some((hash(&plural(spelling)?), *word)));
         Table::hashed(&met.chain(plurals).collect::<Vec<_>>())
     }
-
-    pub fn repairs(&self) -> Table<2> {
-        let usage = |word: u32| self.words[word as usize].usage;
-        let mut used: Vec<_> = self
-            .spellings
-            .iter()
-            .filter(|(text, word)| usage(*word) > 0.0 && text.is_ascii())
-            .collect();
-        used.sort_by(|a, b| usage(b.1).total_cmp(&usage(a.1)));
-        let mut repairs = Vec::new();
-        for (spelling, word) in used
-            .into_iter()
-            .filter(|(spelling, _)| spelling.len() > SHORTEST_BEGINNING)
-        {
-            repairs.extend(
-                (SHORTEST_BEGINNING..spelling.len()).map(|end| (hash(&spelling[..end]), *word)),
-            );
-            repairs.push((skeleton(spelling), *word));
-            repairs.extend(plural(spelling).map(|plural| (skeleton(&plural), *word)));
-        }
-        let mut seen = HashSet::new();
-        repairs.retain(|(hash, _)| seen.insert(*hash));
-        Table::hashed(&repairs)
-    }
 }
 
 fn singular(word: &str) -> String {
@@ -152,7 +125,7 @@ fn singular(word: &str) -> String {
     }
 }
 
-fn plural(word: &str) -> Option<String> {
+pub fn plural(word: &str) -> Option<String> {
     let ends = |endings: &[&str]| endings.iter().any(|ending| word.ends_with(ending));
     if ends(&["ss", "us", "sh", "ch", "x"]) {
         Some(format!("{word}es"))

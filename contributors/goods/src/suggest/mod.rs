@@ -3,6 +3,7 @@
 //! Names from the lexicon vote for subheadings, and single words for headings. The subheadings of
 //! the few best headings are then scored in full, and their scores become confidences.
 
+mod clues;
 mod confidence;
 mod ranking;
 mod tags;
@@ -18,7 +19,7 @@ use crate::reading::Reading;
 use crate::{Neighbour, Nomenclature};
 
 /// Below this, the best candidate is a lead for a reviewer and not a suggestion.
-const LEAST_CONFIDENCE: u8 = 15;
+const LEAST_CONFIDENCE: u8 = 20;
 
 #[derive(Debug)]
 pub struct Suggester {
@@ -75,10 +76,16 @@ impl Suggester {
                 abstention: Some(Abstention::Vague),
             };
         }
-        let mut ballot = votes::Ballot::new(&self.index, &reading);
+        let mut ballot = votes::Ballot {
+            index: &self.index,
+            terms: &reading.terms,
+            clues: clues::Clues::new(&reading, &names),
+            votes: Default::default(),
+        };
         ballot.count_names(&names);
         ballot.count_neighbours(neighbours);
-        let candidates = confidence::candidates(&ranking::rank(&ballot), &ballot);
+        let candidates =
+            confidence::candidates(&tags::refine(&ranking::rank(&ballot), &ballot), &ballot);
         let is_known = candidates
             .first()
             .is_some_and(|best| best.confidence >= LEAST_CONFIDENCE);

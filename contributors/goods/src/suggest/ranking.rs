@@ -9,15 +9,35 @@ use super::weights::*;
 
 const HEADINGS: usize = 5;
 /// A heading this far behind the best could not reach a confidence of 1.
-const OUT_OF_REACH: f32 = 7.0;
+const OUT_OF_REACH: f32 = 6.0;
 
-/// The highest scores met, best first, each with its heading or subheading.
-pub struct Best<const N: usize>(pub SmallVec<[(u32, f32); N]>);
+/// A heading or a subheading, with the case for it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Scored {
+    pub id: u32,
+    pub score: f32,
+    /// The share of the description that is among its words, from 0 to 1.
+    pub explained: f32,
+}
+
+/// The highest scores met, best first.
+#[derive(Default)]
+pub struct Best<const N: usize>(pub SmallVec<[Scored; N]>);
 
 impl<const N: usize> Best<N> {
-    fn offer(&mut self, id: u32, score: f32) {
+    /// Offers one that may be there already, and keeps its better score.
+    pub fn merge(&mut self, offered: Scored) {
+        match self.0.iter().position(|known| known.id == offered.id) {
+            Some(at) if self.0[at].score >= offered.score => return,
+            Some(at) => drop(self.0.remove(at)),
+            None => {}
+        }
+        self.offer(offered);
+    }
+
+    fn offer(&mut self, offered: Scored) {
         if self.0.len() == N {
-            if score <= self.0[N - 1].1 {
+            if offered.score <= self.0[N - 1].score {
                 return;
             }
             self.0.pop();
@@ -25,16 +45,16 @@ impl<const N: usize> Best<N> {
         let place = self
             .0
             .iter()
-            .take_while(|(_, ahead)| *ahead >= score)
+            .take_while(|ahead| ahead.score >= offered.score)
             .count();
-        self.0.insert(place, (id, score));
+        self.0.insert(place, offered);
     }
 }
 
-/// Scores by heading, all zero between searches, and which of them a search has touched.
+/// A score and an explained share for each heading, all zero between searches, and which a search has touched.
 #[derive(Default)]
 struct Tally {
-    scores: Vec<f32>,
+    totals: Vec<[f32; 2]>,
     touched: Vec<u32>,
 }
 
@@ -43,78 +63,102 @@ thread_local! {
 }
 
 impl Tally {
-    fn add(&mut self, heading: u32, score: f32) {
-        let total = &mut self.scores[heading as usize];
-        if *total == 0.0 {
+    fn add(&mut self, heading: u32, score: f32, explained: f32) {
+        let totals = &mut self.totals[heading as usize];
+        if totals[0] == 0.0 {
             self.touched.push(heading);
         }
-        *total += score.max(f32::MIN_POSITIVE);
+        *totals = [
+            totals[0] + score.max(f32::MIN_POSITIVE),
+            totals[1] + explained,
+        ];
     }
 }
 
 pub fn rank(ballot: &Ballot) -> Best<8> {
-    let headings = TALLY.with_borrow_mut(|tally| best_headings(ballot, tally));
-    let mut best = Best(SmallVec::new());
-    for &(heading, score) in headings
-        .0
+    let Best(headings) = TALLY.with_borrow_mut(|tally| best_headings(ballot, tally));
+    let mut best = Best::default();
+    for heading in headings
         .iter()
-        .take_while(|(_, score)| *score > headings.0[0].1 - OUT_OF_REACH)
+        .take_while(|heading| heading.score > headings[0].score - OUT_OF_REACH)
     {
-        score_subheadings(ballot, heading, score, &mut best);
+        score_subheadings(ballot, heading, &mut best);
     }
     best
 }
 
 /// A heading's score counts its strongest vote in full.
 fn best_headings(ballot: &Ballot, tally: &mut Tally) -> Best<HEADINGS> {
-    let index = ballot.index;
-    tally.scores.resize(index.heading_count(), 0.0);
+    let (index, clues) = (ballot.index, &ballot.clues);
+    tally.totals.resize(index.heading_count(), [0.0; 2]);
     for vote in &ballot.votes {
         tally.add(
             vote.heading,
-            vote.strength() - tally.scores[vote.heading as usize],
+            vote.strength() - tally.totals[vote.heading as usize][0],
+            0.0,
         );
     }
-    for (word, weight) in &ballot.words {
-        for posting in index.headings_with(word) {
-            tally.add(
-                posting.target,
-                weight * (HEADING_TEXT * posting.in_text + HEADING_LEXICON * posting.in_lexicon),
-            );
+    let mut chapters = [0.0; 100];
+    for clue in &clues.clues {
+        for posting in index.headings_with(clue.word) {
+            let belonging = HEADING_TEXT * posting.in_text + HEADING_LEXICON * posting.in_lexicon;
+            tally.add(posting.target, clue.weight * belonging, clue.share);
         }
+        clue.word
+            .chapters()
+            .for_each(|(chapter, share)| chapters[chapter] += CHAPTER * share * clue.weight);
     }
-    let mut best = Best(SmallVec::new());
-    for heading in tally.touched.drain(..) {
-        best.offer(
-            heading,
-            std::mem::take(&mut tally.scores[heading as usize])
-                + PRIOR * index.heading(heading).prior,
-        );
+    for (chapter, share) in clues.head.iter().flat_map(|head| head.chapters()) {
+        chapters[chapter] += HEAD_CHAPTER * share * (1.0 - clues.retail);
+    }
+    let prior = PRIOR + RETAIL_PRIOR * clues.retail;
+    let mut best = Best::default();
+    for id in tally.touched.drain(..) {
+        let [score, explained] = std::mem::take(&mut tally.totals[id as usize]);
+        let heading = index.heading(id);
+        let score = score
+            + EXPLAINED * explained * explained
+            + chapters[heading.chapter]
+            + prior * heading.prior;
+        best.offer(Scored {
+            id,
+            score,
+            explained,
+        });
     }
     best
 }
 
-fn score_subheadings(ballot: &Ballot, heading: u32, heading_score: f32, best: &mut Best<8>) {
+fn score_subheadings(ballot: &Ballot, heading: &Scored, best: &mut Best<8>) {
     let index = ballot.index;
-    let subheadings = index.heading(heading).subheadings;
-    let mut scores: SmallVec<[f32; 64]> = subheadings
-        .clone()
-        .map(|at| BREADTH * index.subheading(at).breadth)
-        .collect();
+    let ids = index.heading(heading.id).subheadings;
+    let unscored = |id| Scored {
+        id,
+        score: BREADTH * index.subheading(id).breadth,
+        ..Scored::default()
+    };
+    let mut subheadings: SmallVec<[Scored; 48]> = ids.clone().map(unscored).collect();
     let mut strongest = 0.0_f32;
-    for vote in ballot.votes.iter().filter(|vote| vote.heading == heading) {
+    for vote in ballot
+        .votes
+        .iter()
+        .filter(|vote| vote.heading == heading.id)
+    {
         strongest = strongest.max(vote.strength());
-        scores[(vote.subheading - subheadings.start) as usize] += (1.0 - SIBLING) * vote.strength();
+        let subheading = &mut subheadings[(vote.subheading - ids.start) as usize];
+        subheading.score += (1.0 - SIBLING) * vote.strength();
     }
-    for (word, weight) in &ballot.words {
-        for posting in index.subheadings_with(word, &subheadings) {
-            let belonging =
-                SUBHEADING_TEXT * posting.in_text + SUBHEADING_LEXICON * posting.in_lexicon;
-            scores[(posting.target - subheadings.start) as usize] += weight * belonging;
+    for clue in &ballot.clues.clues {
+        for posting in index.subheadings_with(clue.word, &ids) {
+            let subheading = &mut subheadings[(posting.target - ids.start) as usize];
+            subheading.score += clue.weight
+                * (SUBHEADING_TEXT * posting.in_text + SUBHEADING_LEXICON * posting.in_lexicon);
+            subheading.explained += clue.share;
         }
     }
-    let shared = heading_score - (1.0 - SIBLING) * strongest;
-    subheadings
-        .zip(scores)
-        .for_each(|(subheading, score)| best.offer(subheading, shared + score));
+    for mut subheading in subheadings {
+        subheading.score += heading.score - (1.0 - SIBLING) * strongest
+            + SUBHEADING_EXPLAINED * subheading.explained.powi(2);
+        best.offer(subheading);
+    }
 }

@@ -1,47 +1,70 @@
-//! Moves a name's vote within its family, by the material, wearer and make that the description states.
+//! Moves a candidate within its family, by the material, wearer and make that the description states.
 
 use smallvec::SmallVec;
 
+use super::ranking::{Best, Scored};
+use super::votes::Ballot;
 use super::weights::{CONTRADICTED_TAG, UNSTATED_TAG};
-use crate::index::{Index, MATERIAL, RESPECTS, Role};
-use crate::matches::Match;
+use crate::index::{MATERIAL, RESPECTS, Role};
 use crate::reading::{Clause, Term};
 
 /// A member that fits by a wide tag ("textile") yields to one that fits by a narrow one ("silk").
-const WIDER_TAG: f32 = 0.3;
+const WIDER_TAG: f32 = 2.5;
+/// Candidates below these are too unlikely for their relatives to matter.
+const LEADERS: usize = 3;
 
-/// Subheadings, each with the share of the vote that it gets.
-pub type Shares = SmallVec<[(u32, f32); 32]>;
+/// Gives each leader's score to the members of its family, less what each loses by its tags.
+pub fn refine(ranked: &Best<8>, ballot: &Ballot) -> Best<8> {
+    let mut refined = Best::default();
+    for (place, scored) in ranked.0.iter().enumerate() {
+        let mut losses = losses(scored.id, ballot);
+        let least = losses
+            .iter()
+            .fold(f32::MAX, |least, &(_, loss)| least.min(loss));
+        let reach = if place < LEADERS {
+            2.0 * UNSTATED_TAG
+        } else {
+            0.0
+        };
+        losses.retain(|(_, loss)| *loss <= least + reach);
+        for &(id, loss) in &losses {
+            refined.merge(Scored {
+                id,
+                score: scored.score - (loss - least),
+                ..*scored
+            });
+        }
+    }
+    refined
+}
 
-/// What the name alone implies is the best guess in any respect on which the description is silent.
-pub fn shares(index: &Index, named: u32, name: &Match, terms: &[Term], shares: &mut Shares) {
-    let subheading = index.subheading(named);
-    let family = index.family(&subheading);
-    let Some((_, implied)) = family.clone().find(|&(member, _)| member == named) else {
-        return shares.push((named, 1.0));
+/// The candidate's own tags are the best guess in any respect on which the description is silent.
+fn losses(candidate: u32, ballot: &Ballot) -> SmallVec<[(u32, f32); 32]> {
+    let subheading = ballot.index.subheading(candidate);
+    let family = ballot.index.family(&subheading);
+    let Some((_, implied)) = family.clone().find(|&(member, _)| member == candidate) else {
+        return SmallVec::from_slice(&[(candidate, 0.0)]);
     };
+    let named = ballot
+        .votes
+        .iter()
+        .find(|vote| vote.subheading == candidate)
+        .map_or(0, |vote| vote.terms);
     let relevant = family.clone().fold(0, |all, (_, tags)| all | tags);
     let respects = RESPECTS
         .iter()
         .map(|(_, band)| band & relevant)
         .filter(|&band| band != 0);
     let respects: SmallVec<[_; 5]> = respects
-        .map(|band| (band, stated(band, name, terms)))
+        .map(|band| (band, stated(band, named, ballot.terms)))
         .collect();
-    for (member, tags) in family {
-        let lost: f32 = respects
+    let lost = |tags: u64| {
+        respects
             .iter()
             .map(|&(band, stated)| loss(tags & band, stated, implied & band))
-            .sum();
-        shares.push((member, 1.0 - lost));
-    }
-    let best = shares
-        .iter()
-        .fold(f32::MIN, |best, &(_, share)| best.max(share));
-    shares
-        .iter_mut()
-        .for_each(|(_, share)| *share += 1.0 - best);
-    shares.retain(|(_, share)| *share > 0.99 - UNSTATED_TAG);
+            .sum()
+    };
+    family.map(|(member, tags)| (member, lost(tags))).collect()
 }
 
 fn loss(own: u64, stated: u64, implied: u64) -> f32 {
@@ -56,11 +79,11 @@ fn loss(own: u64, stated: u64, implied: u64) -> f32 {
 }
 
 /// The tags within `band` that the description gives the goods.
-fn stated(band: u64, name: &Match, terms: &[Term]) -> u64 {
+fn stated(band: u64, named: u64, terms: &[Term]) -> u64 {
     let is_material = band & MATERIAL != 0;
     let tagged = terms.iter().enumerate().filter(|(at, term)| {
         // The lexicon has already weighed a material in the name itself: "tin foil" is aluminium.
-        let is_in_name = name.terms >> at & 1 == 1;
+        let is_in_name = named >> at & 1 == 1;
         term.word.tags & band != 0 && term.clause != Clause::Extra && !(is_material && is_in_name)
     });
     let tags = |(_, term): (usize, &Term)| term.word.tags & band;

@@ -102,3 +102,49 @@ fn a_declared_code_counts() {
         assert_eq!(Kind::of_code(code, &nomenclature), kind, "{code}");
     }
 }
+
+#[test]
+fn drink_is_found_beside_other_things() {
+    check(
+        ALCOHOL,
+        &[
+            "wine and glasses",
+            "chocolates, wine",
+            "hamper with wine",
+            "Red wine gift basket",
+            "Vodka lemon",
+            "Wine red",
+            "Jack Daniel's Tennessee Honey",
+            "Port",
+            "Laphroaig 10 year old",
+            "Gin liqueur chocolate orange 50cl",
+        ],
+    );
+}
+
+#[test]
+fn things_that_go_with_drink_or_phones_are_neither() {
+    check(
+        NONE,
+        &[
+            "wine glass",
+            "glasses, wine",
+            "whisky glass set",
+            "beer mat",
+            "wine bottle holder",
+            "rum cake",
+            "alcohol wipes",
+            "port replicator",
+            "USB port",
+            "bourbon vanilla",
+            "cognac leather bag",
+            "cigarette case",
+            "toy gun",
+            "toy rifle",
+            "paracetamol tablets",
+            "iPhone 15 Pro Max silicone case",
+            "watch battery",
+            "piston ring",
+        ],
+    );
+}

@@ -1,0 +1,107 @@
+//! Picks the words of a description that are worth searching for, and weighs them.
+
+use smallvec::SmallVec;
+
+use super::weights::*;
+use crate::index::{Role, Word};
+use crate::matches::Match;
+use crate::reading::{Clause, Reading, Term};
+
+/// Only the weightiest words are searched for, which bounds the cost of a long title.
+const MOST: usize = 6;
+/// What an unknown word adds to all that a description says.
+const UNKNOWN_WORD: f32 = 0.5;
+
+pub struct Clue<'a> {
+    pub word: &'a Word,
+    pub weight: f32,
+    /// Its part in all that the description says, from 0 to 1.
+    pub share: f32,
+}
+
+pub struct Clues<'a> {
+    pub clues: SmallVec<[Clue<'a>; 24]>,
+    /// The word that says what the thing is, if the description is a plain phrase.
+    pub head: Option<&'a Word>,
+    /// How far it reads like a shop's line, with sizes, colours and makers, from 0 to 1.
+    pub retail: f32,
+}
+
+impl<'a> Clues<'a> {
+    pub fn new(reading: &'a Reading, names: &[Match]) -> Self {
+        let terms = &reading.terms[..];
+        let firm = || names.iter().filter(|name| name.is_firm());
+        let named = firm()
+            .filter(|name| name.terms.count_ones() > 1)
+            .fold(0, |all, name| all | name.terms);
+        // "Rum" in "rum cake".
+        let starts = firm()
+            .map(|name| name.terms.trailing_zeros() as usize)
+            .filter(|&at| {
+                at > 0
+                    && terms[at - 1].phrase == terms[at].phrase
+                    && terms[at].clause == Clause::Main
+            });
+        let before_name = starts.fold(0, |all, at| all | 1 << (at - 1)) & !named;
+        let mut clues = SmallVec::<[Clue; 24]>::new();
+        let mut trimmings = reading.unknown + reading.numbers;
+        for (at, term) in terms.iter().enumerate() {
+            trimmings += u8::from(term.repaired || term.word.role == Role::Filler);
+            // "Not knitted" and "with cotton bag" say nothing of the goods' own make.
+            let is_own = term.clause != Clause::Extra || term.word.tags == 0;
+            if is_own
+                && (term.is_telling() || term.word.role == Role::Vague)
+                && terms[..at].iter().all(|earlier| earlier.id != term.id)
+            {
+                let weight =
+                    term.word.rarity * trust(term) * share_if(named >> at & 1 == 1, WORD_IN_NAME);
+                let describing = share_if(before_name >> at & 1 == 1, WORD_BEFORE_NAME);
+
+                clues.push(Clue {
+                    word: &term.word,
+                    weight: weight * describing,
+                    share: term.word.rarity * describing,
+                });
+            }
+        }
+        let substance = clues.iter().map(|clue| clue.share).sum::<f32>()
+            + UNKNOWN_WORD * f32::from(reading.unknown)
+            + f32::EPSILON;
+        if clues.len() > MOST {
+            clues.select_nth_unstable_by(MOST, |a, b| b.weight.total_cmp(&a.weight));
+            clues.truncate(MOST);
+        }
+        let scale = (substance + 0.3).powf(-LENGTH);
+        for clue in &mut clues {
+            clue.weight *= scale;
+            clue.share /= substance;
+        }
+        let trimmings = f32::from(trimmings);
+        Self {
+            clues,
+            head: head(terms),
+            retail: trimmings / (trimmings + 1.0),
+        }
+    }
+}
+
+/// The last noun of the first phrase: "machine" in "nut shelling machine, electric".
+fn head(terms: &[Term]) -> Option<&Word> {
+    let phrase = terms
+        .iter()
+        .take_while(|term| term.phrase == terms[0].phrase && term.clause == Clause::Main)
+        .count();
+    terms[..phrase]
+        .iter()
+        .rfind(|term| term.is_noun())
+        .map(|term| &term.word)
+}
+
+pub fn share_if(applies: bool, share: f32) -> f32 {
+    if applies { share } else { 1.0 }
+}
+
+pub fn trust(term: &Term) -> f32 {
+    share_if(term.clause != Clause::Main, ASIDE) * share_if(term.repaired, REPAIRED)
+        / (1.0 + PER_PLACE * f32::from(term.place))
+}

@@ -1,0 +1,122 @@
+//! A shipper's catalogue: what it finds, whom it serves, what it refuses and what it teaches the suggester.
+
+use waybill_goods::{Catalogue, Nomenclature, Suggester};
+
+use crate::saved;
+
+fn read(text: &str) -> Result<Catalogue, String> {
+    let (_folder, path) = saved(text);
+    Catalogue::read(&path, &Nomenclature::built_in()).map_err(|error| error.to_string())
+}
+
+fn code<'a>(
+    catalogue: &'a Catalogue,
+    account: Option<&str>,
+    sku: Option<&str>,
+    description: &str,
+) -> Option<&'a str> {
+    catalogue
+        .find(account, sku, Some(description))
+        .map(|code| code.as_str())
+}
+
+#[test]
+fn a_sku_comes_before_a_description() {
+    let catalogue =
+        read("SKU;Title;HS Code\nT-1;Harbour tee;6109.10\n;Morning blend;90230\nX-9;Uncoded;\n")
+            .unwrap();
+    assert_eq!(catalogue.products(), 2);
+    assert_eq!(
+        code(&catalogue, None, Some("t-1"), "Morning blend"),
+        Some("610910")
+    );
+    assert_eq!(
+        code(&catalogue, None, Some("new"), " MORNING  blend."),
+        Some("090230")
+    );
+    assert_eq!(code(&catalogue, None, Some("X-9"), "Morning blend 2"), None);
+}
+
+#[test]
+fn an_accounts_rows_serve_it_alone_and_come_first() {
+    let catalogue =
+        read("account,sku,description,hs_code\nacme,A,Zorvik Quell,610910\n,A,,610990\n").unwrap();
+    assert_eq!(
+        code(&catalogue, Some("acme"), Some("A"), ""),
+        Some("610910")
+    );
+    assert_eq!(
+        code(&catalogue, Some("other"), Some("A"), ""),
+        Some("610990")
+    );
+    assert_eq!(code(&catalogue, None, None, "Zorvik Quell"), None);
+    assert_eq!(
+        catalogue.neighbours(Some("acme"), "Zorvik Quell II").len(),
+        1
+    );
+    assert!(
+        catalogue
+            .neighbours(Some("other"), "Zorvik Quell II")
+            .is_empty()
+    );
+}
+
+#[test]
+fn a_description_that_two_codes_share_finds_neither() {
+    let catalogue =
+        read("sku,description,hs_code\nA,Tee,610910\nB,Tee,610990\nC,Tee,610910\n").unwrap();
+    assert_eq!(code(&catalogue, None, None, "tee"), None);
+    assert_eq!(code(&catalogue, None, Some("B"), "tee"), Some("610990"));
+}
+
+#[test]
+fn a_sku_of_digits_is_found_though_a_spreadsheet_dropped_its_zeros() {
+    let catalogue = read("sku,hs_code\n123,610910\n0456,610990\n").unwrap();
+    assert_eq!(code(&catalogue, None, Some("00123"), ""), Some("610910"));
+    assert_eq!(code(&catalogue, None, Some("0456"), ""), Some("610990"));
+    assert_eq!(code(&catalogue, None, Some("456"), ""), None);
+}
+
+#[test]
+fn a_faulty_row_is_named_with_its_cause() {
+    let cases = [
+        (
+            "sku,hs_code\nA,619999\n",
+            "line 2: \"619999\" is not in the nomenclature",
+        ),
+        (
+            "sku,hs_code\nA,6109.1\n",
+            "line 2: \"6109.1\" has fewer than six digits",
+        ),
+        (
+            "sku,hs_code\nA,610910\na,610990\n",
+            "line 3: \"a\" has the code 610990 here and 610910 on line 2",
+        ),
+        (
+            "description,hs_code\nTee,610910\ntee,610990\n",
+            "line 3: \"tee\" has the code 610990",
+        ),
+        (
+            "sku,hs_code\n,610910\n",
+            "line 2: the code has no SKU or description",
+        ),
+        ("sku,price\nA,1\n", "found no header row"),
+    ];
+    for (text, cause) in cases {
+        let error = read(text).unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn near_matches_teach_the_suggester_a_shippers_own_words() {
+    let catalogue =
+        read("description,hs_code\nZorvik Quell 500 blue,9617.00\nMarlowe tote,420292\n").unwrap();
+    let (suggester, description) = (
+        Suggester::new(&Nomenclature::built_in()),
+        "Zorvik Quell 500 green",
+    );
+    assert_eq!(suggester.suggest(description, &[]).best(), None);
+    let taught = suggester.suggest(description, &catalogue.neighbours(None, description));
+    assert_eq!(taught.best().unwrap().hs_code, "961700");
+}
