@@ -385,3 +385,43 @@ fn a_consignment_that_came_as_avro_is_reviewed_too() {
             .all(|event| event.value.as_ref().unwrap()[0] == 0)
     );
 }
+
+/// Putting the store back leaves what a crash between sending and closing the intent would.
+#[test]
+fn a_resubmission_that_was_sent_but_not_closed_is_not_sent_again() {
+    let (pipeline, store) = (
+        Pipeline::new(Kafka::shared(), "resubmit-once", 1),
+        Store::sqlite(),
+    );
+    let work_until_closed = |closed: usize| {
+        let mut worker = pipeline.worker().args(&store.flags).instance("one").start();
+        worker.wait_until_ready();
+        pipeline.wait_until_drained();
+        let actions = || store.column(&["audit", "messages"], "/action");
+        wait_until("the intent to be closed", || {
+            actions()
+                .iter()
+                .filter(|action| *action == "acknowledged")
+                .count()
+                == closed
+        });
+        pipeline.wait_until_drained();
+        assert!(worker.terminate().success());
+        // The last process to close the file folds its write-ahead log into it.
+        store.lines(&["memory", "info"]);
+    };
+    pipeline.send([record(&uncoded("c-1", "acme"))]);
+    work_until_closed(0);
+    let message = store
+        .lines(&["queue", "read", "review"])
+        .pop()
+        .expect("a stopping worker records what it published");
+    resolve(&store, &message, &["--release"]);
+
+    let file = store.folder.path().join("memory.db");
+    let with_the_intent = std::fs::read(&file).unwrap();
+    work_until_closed(2);
+    std::fs::write(&file, with_the_intent).unwrap();
+    work_until_closed(2);
+    assert_eq!(pipeline.kafka.read(&pipeline.retry).len(), 1);
+}

@@ -1,21 +1,14 @@
 //! The audit log: what happened to each fact and consignment, and which rules fired.
-//!
-//! A commit's events are compressed together in pages, which are named by time. An index leads
-//! from each subject to the pages that mention it.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 use serde_json::value::RawValue;
-use waybill_replica::{SharedFact, count};
+use waybill_replica::SharedFact;
 
-use crate::encoding::{compress, decompress, from_json, key, last_part, part};
-use crate::store::{Bytes, Range, Space, get_one};
-use crate::{Change, Error, Memory, Result, Transaction};
-
-const PAGE_BYTES: usize = 256 * 1024;
+use crate::pages::first_page_at;
+use crate::{Change, Memory, Result, Transaction};
 
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -59,12 +52,23 @@ pub struct Firing {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Trail {
     pub consignment: String,
-    /// The enriched event or the dead letter, as `waybill enrich` prints it.
-    pub outcome: Box<RawValue>,
+    /// The enriched event or the dead letter, in JSON.
+    #[serde(serialize_with = "as_json", deserialize_with = "json_as_text")]
+    pub outcome: String,
+}
+
+fn as_json<S: Serializer>(json: &str, to: S) -> Result<S::Ok, S::Error> {
+    serde_json::from_str::<&RawValue>(json)
+        .map_err(ser::Error::custom)?
+        .serialize(to)
+}
+
+fn json_as_text<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
+    Box::<RawValue>::deserialize(from).map(|json| json.get().into())
 }
 
 /// What to look up in the audit log.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Subject<'a> {
     Fact {
         kind: &'a str,
@@ -77,19 +81,6 @@ pub enum Subject<'a> {
     Firings,
     Trails,
     Messages,
-}
-
-impl Subject<'_> {
-    fn prefix(self) -> Bytes {
-        match self {
-            Self::Fact { kind, id } => key(&["f", kind, id]),
-            Self::Consignment(id) => key(&["c", &part(id)]),
-            Self::Changes => key(&["changes"]),
-            Self::Firings => key(&["firings"]),
-            Self::Trails => key(&["trails"]),
-            Self::Messages => key(&["messages"]),
-        }
-    }
 }
 
 impl Event {
@@ -133,86 +124,6 @@ impl Transaction<'_> {
     pub fn fired(&mut self, firing: Firing) {
         self.events.push(Event::Firing(firing));
     }
-
-    pub fn decided(&mut self, trail: Trail) {
-        self.events.push(Event::Trail(trail));
-    }
-
-    /// Writes a page's events again without those that `keep` refuses. Returns how many went.
-    pub(crate) fn prune_page(
-        &mut self,
-        page: &[u8],
-        packed: &[u8],
-        keep: impl Fn(&Event) -> bool,
-    ) -> Result<usize> {
-        let (kept, gone): (Vec<_>, Vec<_>) = unpack(packed)?.into_iter().partition(keep);
-        for key in index_keys(&gone, page).difference(&index_keys(&kept, page)) {
-            self.write(Space::AuditIndex, key.clone(), None);
-        }
-        let mut json = Vec::new();
-        kept.iter().for_each(|event| push_json(&mut json, event));
-        self.write(
-            Space::Audit,
-            page.into(),
-            (!kept.is_empty()).then(|| compress(&json)),
-        );
-        Ok(gone.len())
-    }
-}
-
-/// Adds the transaction's events to its writes.
-pub(crate) fn append(tx: &mut Transaction) {
-    let all = std::mem::take(&mut tx.events);
-    // A count's fact mixes many consignments, and each one's trail already holds its sighting.
-    let is_count = |change: &Change| change.fact.kind.starts_with(count::PREFIX);
-    let events: Vec<_> = all
-        .iter()
-        .filter(|event| !event.change().is_some_and(is_count))
-        .collect();
-    let (mut json, mut first) = (Vec::new(), 0);
-    for (at, event) in events.iter().enumerate() {
-        push_json(&mut json, event);
-        if json.len() >= PAGE_BYTES || at + 1 == events.len() {
-            let page = Bytes::from(tx.fresh_id().as_bytes());
-            for key in index_keys(events[first..=at].iter().copied(), &page) {
-                tx.write(Space::AuditIndex, key, Some(Vec::new()));
-            }
-            tx.write(Space::Audit, page, Some(compress(&json)));
-            json.clear();
-            first = at + 1;
-        }
-    }
-    tx.events = all;
-}
-
-fn push_json(json: &mut Bytes, event: &Event) {
-    serde_json::to_writer(&mut *json, event).expect("events have string keys and hold valid JSON");
-    json.push(b',');
-}
-
-fn unpack(packed: &[u8]) -> Result<Vec<Event>> {
-    let json = decompress(packed)?;
-    from_json(&[b"[", json.strip_suffix(b",").unwrap_or(&json), b"]"].concat())
-}
-
-fn index_keys<'a>(events: impl IntoIterator<Item = &'a Event>, page: &[u8]) -> BTreeSet<Bytes> {
-    let subjects = events.into_iter().flat_map(Event::subjects);
-    subjects
-        .map(|subject| [&subject.prefix(), page].concat())
-        .collect()
-}
-
-/// A page's name begins with its time.
-pub(crate) fn first_page_at(micros: i64) -> Bytes {
-    format!("{:014x}", micros.max(0)).into_bytes()
-}
-
-fn time_of(page: &[u8]) -> Result<Timestamp> {
-    let micros = last_part(page)
-        .get(..14)
-        .and_then(|hex| i64::from_str_radix(hex, 16).ok());
-    let time = micros.and_then(|micros| Timestamp::from_microsecond(micros).ok());
-    time.ok_or_else(|| Error::Damaged("the name of an audit page".into()))
 }
 
 impl Memory {
@@ -238,27 +149,5 @@ impl Memory {
         let mut entries = self.recent(subject)?.collect::<Result<Vec<_>>>()?;
         entries.reverse();
         Ok(entries)
-    }
-
-    pub(crate) fn pages_about(
-        &self,
-        subject: Subject,
-    ) -> Result<impl Iterator<Item = Result<Bytes>> + use<>> {
-        let index = self.walk(
-            Space::AuditIndex,
-            Range::prefix(subject.prefix()).reversed(),
-        )?;
-        Ok(index.map(|row| Ok(last_part(&row?.0).into())))
-    }
-
-    fn entries_in(&self, page: &[u8], subject: Subject) -> Result<Vec<Entry>> {
-        let at = time_of(page)?;
-        let packed = get_one(&*self.store, Space::Audit, page)?;
-        let mut events = packed.map_or(Ok(Vec::new()), |packed| unpack(&packed))?;
-        events.retain(|event| event.subjects().any(|own| own == subject));
-        Ok(events
-            .into_iter()
-            .map(|event| Entry { at, event })
-            .collect())
     }
 }

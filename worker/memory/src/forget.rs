@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::audit::first_page_at;
 use crate::counts::tally_key;
 use crate::encoding::{from_json, key, millis, ordinal, parts};
 use crate::feed::Head;
+use crate::pages::first_page_at;
 use crate::store::{Bytes, Range, Space, get_one};
-use crate::{Error, Event, Memory, Message, Result, Subject, Transaction};
+use crate::{Error, Event, Memory, Message, Result, SharedFact, Subject, Transaction};
 
 /// A follower that is further behind than this takes a new snapshot.
 const LOG_KEPT: Duration = Duration::from_secs(600);
@@ -97,19 +97,24 @@ impl Memory {
     }
 
     fn erase_facts(&self, ids: &BTreeSet<&str>) -> Result<usize> {
-        let mut count = 0;
-        for fact in self.stored_facts(None)? {
-            let fact = fact?;
-            if fact
-                .consignment
+        let is_theirs = |fact: &SharedFact| {
+            fact.consignment
                 .as_deref()
                 .is_some_and(|id| ids.contains(id))
-            {
-                self.transaction(|tx| tx.remove(&fact.kind, &fact.id))?;
-                count += 1;
-            }
+        };
+        let facts = self
+            .stored_facts(None)?
+            .filter(|fact| fact.as_ref().map_or(true, is_theirs));
+        let facts = facts.collect::<Result<Vec<_>>>()?;
+        for facts in facts.chunks(SWEEP) {
+            self.transaction(|tx| {
+                tx.prefetch_facts(facts.iter().map(|fact| (&*fact.kind, &*fact.id)))?;
+                facts
+                    .iter()
+                    .try_for_each(|fact| tx.remove(&fact.kind, &fact.id).map(drop))
+            })?;
         }
-        Ok(count)
+        Ok(facts.len())
     }
 
     fn erase_messages(&self, ids: &BTreeSet<&str>) -> Result<usize> {

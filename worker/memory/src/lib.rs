@@ -28,6 +28,7 @@ mod import;
 mod markers;
 mod memory;
 mod outcome;
+mod pages;
 mod queue;
 mod record;
 mod review;

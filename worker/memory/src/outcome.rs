@@ -35,7 +35,7 @@ pub struct Outcome<'a> {
     #[serde(skip)]
     names_its_day: bool,
     #[serde(skip)]
-    pub(crate) json: Option<&'a RawValue>,
+    pub(crate) json: &'a str,
     #[serde(skip)]
     pub(crate) firings: Vec<Firing>,
     #[serde(skip)]
@@ -88,9 +88,9 @@ pub struct Envelope {
 impl<'a> Outcome<'a> {
     /// `None` for anything but an enriched event or a dead letter that has an id.
     pub fn parse(json: &'a [u8]) -> Option<Self> {
-        let json: &RawValue = serde_json::from_slice(json).ok()?;
-        let mut outcome: Self = serde_json::from_str(json.get()).ok()?;
-        outcome.json = Some(json);
+        let json = str::from_utf8(json).ok()?;
+        let mut outcome: Self = serde_json::from_str(json).ok()?;
+        outcome.json = json;
         let owner = outcome
             .consignment
             .and_then(|input| serde_json::from_str::<Owner>(input.get()).ok());

@@ -7,7 +7,7 @@ use crate::counts::tally_key;
 use crate::outcome::Effect;
 use crate::review::message_slot;
 use crate::store::Space;
-use crate::{Error, Memory, NewMessage, Outcome, Result, Trail, Transaction};
+use crate::{Error, Event, Memory, NewMessage, Outcome, Result, Trail, Transaction};
 
 /// A move of one cursor. `from` is `None` for one that has never been set.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,13 +38,10 @@ impl Transaction<'_> {
         self.prefetch_for(outcomes)?;
         let mut refused = Vec::new();
         for outcome in outcomes {
-            let consignment = outcome.id.to_string();
-            if let Some(json) = outcome.json {
-                self.decided(Trail {
-                    consignment,
-                    outcome: json.to_owned(),
-                });
-            }
+            self.events.push(Event::Trail(Trail {
+                consignment: outcome.id.to_string(),
+                outcome: outcome.json.into(),
+            }));
             outcome
                 .firings
                 .iter()

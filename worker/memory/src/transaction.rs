@@ -3,7 +3,7 @@
 use compact_str::{CompactString, format_compact};
 use jiff::Timestamp;
 
-use crate::audit::{self, Event};
+use crate::audit::Event;
 use crate::feed::{HEAD, Head};
 use crate::memory::{HEADER, Header};
 use crate::store::{Batch, Bytes, Edits, Space, get_one};
@@ -91,7 +91,7 @@ impl Transaction<'_> {
         if !self.events.is_empty() {
             // Later than every commit that this one has read from, which keeps a fact's history in order.
             self.now = store.now()?;
-            audit::append(&mut self);
+            self.write_pages();
         }
         if self.changes().next().is_none() {
             let only_checks = self.batch.values().all(|edits| edits.write.is_empty());

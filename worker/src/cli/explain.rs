@@ -81,7 +81,7 @@ impl Explain {
         );
         for entry in history {
             if let Event::Trail(trail) = entry.event {
-                let outcome = serde_json::from_str(trail.outcome.get())?;
+                let outcome = serde_json::from_str(&trail.outcome)?;
                 writeln!(
                     out,
                     "Recorded at {:.0}\n{}",

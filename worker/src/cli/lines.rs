@@ -6,7 +6,9 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::value::RawValue;
-use waybill_memory::{Action, Change, Entry, Event, Fields, Message, MessageAction, SharedFact};
+use waybill_memory::{
+    Action, Change, Entry, Event, Fields, Message, MessageAction, SharedFact, Trail,
+};
 
 /// One line for each item, as `show` renders it.
 pub fn print_all<T>(
@@ -107,10 +109,7 @@ enum EventLine<'a> {
         consignment: Option<&'a str>,
         facts: Vec<FactLine<'a>>,
     },
-    Trail {
-        consignment: &'a str,
-        outcome: &'a RawValue,
-    },
+    Trail(&'a Trail),
     Message {
         action: MessageAction,
         queue: &'a str,
@@ -136,10 +135,7 @@ impl<'a> EventLine<'a> {
                 consignment: firing.consignment.as_deref(),
                 facts: firing.facts.iter().map(|fact| FactLine::of(fact)).collect(),
             },
-            Event::Trail(trail) => Self::Trail {
-                consignment: &trail.consignment,
-                outcome: &trail.outcome,
-            },
+            Event::Trail(trail) => Self::Trail(trail),
             Event::Message {
                 action,
                 queue,

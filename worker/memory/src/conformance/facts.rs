@@ -87,6 +87,26 @@ pub fn keys_and_checks_a_declared_type(memory: &Memory) {
     assert!(rekeyed.unwrap_err().is_refusal());
 }
 
+pub fn keeps_the_history_of_each_fact_in_a_batch(memory: &Memory) {
+    let nth = |n| {
+        new(
+            "n",
+            &format!(r#"{{"n": {n}, "consignment": "c-{}"}}"#, n % 2),
+        )
+    };
+    let id = add(memory, "n", r#"{"n": 7, "consignment": "c-1"}"#).id;
+    memory
+        .transaction(|tx| {
+            tx.remove("n", &id)
+                .and_then(|_| tx.add_all((0..600).map(nth)))
+        })
+        .unwrap();
+    let history = || actions(memory, Subject::Fact { kind: "n", id: &id });
+    assert_eq!(history(), [Action::Added, Action::Removed, Action::Added]);
+    assert_eq!(memory.erase(&["c-0"]).unwrap().facts, 300);
+    assert_eq!(history(), [Action::Added, Action::Removed, Action::Added]);
+}
+
 pub fn searches_by_word(memory: &Memory) {
     add(
         memory,

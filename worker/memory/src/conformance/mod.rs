@@ -36,6 +36,7 @@ macro_rules! conformance_tests {
             keys::refuses_a_newer_format
             facts::adds_updates_and_removes
             facts::keys_and_checks_a_declared_type
+            facts::keeps_the_history_of_each_fact_in_a_batch
             facts::searches_by_word
             facts::expires_on_time
             facts::nests_transactions
