@@ -19,7 +19,7 @@ rules:
     post: { queue: told, body: { id: consignment.id } }
 ";
 
-fn on_redis(hybrid: bool) -> (RedisServer, Store) {
+pub fn on_redis(hybrid: bool) -> (RedisServer, Store) {
     let folder = Scratch::default();
     let server = RedisServer::start(folder.path());
     let audit = format!("sqlite:{}", folder.path().join("audit.db").display());
@@ -30,7 +30,11 @@ fn on_redis(hybrid: bool) -> (RedisServer, Store) {
     )
 }
 
-fn two_workers(pipeline: &Pipeline, store: &Store, more: &[&str]) -> ([Launch; 2], [Worker; 2]) {
+pub fn two_workers(
+    pipeline: &Pipeline,
+    store: &Store,
+    more: &[&str],
+) -> ([Launch; 2], [Worker; 2]) {
     let launches = ["one", "two"].map(|name| {
         pipeline
             .worker()
@@ -43,12 +47,12 @@ fn two_workers(pipeline: &Pipeline, store: &Store, more: &[&str]) -> ([Launch; 2
     (launches, workers)
 }
 
-fn record(consignment: &Value) -> Record {
+pub fn record(consignment: &Value) -> Record {
     Record::new(consignment["id"].as_str().unwrap(), consignment.to_string())
 }
 
 /// Waits for the consignment's `nth` event, counted from 0.
-fn event(pipeline: &Pipeline, id: &str, nth: usize) -> Record {
+pub fn event(pipeline: &Pipeline, id: &str, nth: usize) -> Record {
     wait_for("an event", || {
         pipeline
             .events()
@@ -58,12 +62,12 @@ fn event(pipeline: &Pipeline, id: &str, nth: usize) -> Record {
     })
 }
 
-fn decide(pipeline: &Pipeline, consignment: &Value) -> Value {
+pub fn decide(pipeline: &Pipeline, consignment: &Value) -> Value {
     pipeline.send([record(consignment)]);
     event(pipeline, consignment["id"].as_str().unwrap(), 0).json()
 }
 
-fn wait_for_replicas(workers: &[Worker], store: &Store) {
+pub fn wait_for_replicas(workers: &[Worker], store: &Store) {
     let version = store.column(&["memory", "info"], "/version")[0]
         .as_f64()
         .unwrap();
@@ -74,13 +78,13 @@ fn wait_for_replicas(workers: &[Worker], store: &Store) {
     });
 }
 
-fn under_review(store: &Store, count: usize) -> Vec<Value> {
+pub fn under_review(store: &Store, count: usize) -> Vec<Value> {
     wait_for("the review queue", || {
         Some(store.lines(&["queue", "pending", "review"])).filter(|all| all.len() == count)
     })
 }
 
-fn resolve(store: &Store, message: &Value, verdict: &[&str]) {
+pub fn resolve(store: &Store, message: &Value, verdict: &[&str]) {
     store.lines(
         &[
             &["queue", "resolve", message["id"].as_str().unwrap()],

@@ -65,6 +65,25 @@ impl RuleSet {
             .collect())
     }
 
+    /// The names of the rules in the files, which needs no board either.
+    pub fn names_in(files: &RuleFiles) -> Result<Vec<String>, RulesError> {
+        let rules = declare(files, &mut Vocabulary::default())?;
+        let entries = rules
+            .iter()
+            .flat_map(|(_, rule)| rule.entries().unwrap_or_default());
+        let names = entries.filter(|(key, _)| key.text().is_ok_and(|key| key == "name"));
+        Ok(names
+            .filter_map(|(_, name)| Some(name.text().ok()?.into()))
+            .collect())
+    }
+
+    /// Leaves out the rules that have these names.
+    pub fn disable(&mut self, names: &[String]) {
+        for rules in [&mut self.on_board, &mut self.standing] {
+            rules.retain(|rule| names.iter().all(|name| name.trim() != rule.name));
+        }
+    }
+
     pub fn board_rules(&self) -> impl ExactSizeIterator<Item = &str> {
         self.on_board.iter().map(|rule| rule.name.as_str())
     }
@@ -81,6 +100,12 @@ impl RuleSet {
                 .any(|pattern| matches!(pattern.source, Source::Shared(_)))
         };
         Some(&self.on_board.iter().find(reads)?.name)
+    }
+
+    /// The rules on the board that have no equality to look shared facts up by, and so try them all.
+    pub fn scanning_rules(&self) -> impl Iterator<Item = &str> {
+        let scanning = self.on_board.iter().filter(|rule| board::scans(rule));
+        scanning.map(|rule| rule.name.as_str())
     }
 
     /// The first rule on the board that asserts, retracts or posts.

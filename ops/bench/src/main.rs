@@ -9,6 +9,7 @@ mod latency;
 mod process;
 mod race;
 mod rivals;
+mod rules;
 mod samples;
 mod stage;
 
@@ -57,6 +58,8 @@ enum Part {
     Features,
     /// The commands that need no broker
     Commands,
+    /// The rule engines against CLIPS, and how soon a new shared fact reaches the workers
+    Rules,
 }
 
 fn main() {
@@ -88,6 +91,11 @@ fn main() {
             Part::Latency => latency::race(&stage, bench.rounds),
             Part::Features => features::time(&stage, bench.records / 3, bench.rounds, &bench.only),
             Part::Commands => commands::time(seed, bench.rounds, &bench.only),
+            Part::Rules => {
+                rules::race(seed, bench.rounds);
+                println!();
+                rules::reach(&stage, bench.records / 3);
+            }
         }
         println!();
     }

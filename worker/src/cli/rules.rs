@@ -62,16 +62,17 @@ impl Rules {
         let Action::Run(run) = self.action;
         // The rules on the board that share these files are checked as a worker would check them.
         let options = EngineOptions {
-            rules: None,
+            rules: Some(run.file.clone()),
             store: self.store,
             ..from_file(file)?
         };
-        let (plan, files) = (Plan::new(&options, file)?, RuleFiles::read(&run.file)?);
-        let rules = plan.check_rules(&files)?;
+        let plan = Plan::new(&options, file)?;
+        let loaded = plan.rules.as_ref().expect("it was given rules");
+        let (files, rules) = (loaded.files.clone(), &loaded.set);
         let memory = options.store.open(file)?;
         let mut standing = Standing::new(
             memory.clone(),
-            take_up(&memory, &files, &rules)?,
+            take_up(&memory, &files, rules)?,
             &files.id(),
         );
         standing.max_firings = run.max_firings;

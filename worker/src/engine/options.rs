@@ -24,7 +24,7 @@ pub struct EngineOptions {
     )]
     pub on_unsettled: OnUnsettled,
 
-    /// Contributors to switch off, or `all`
+    /// Contributors or rules to switch off. `all` is every contributor but the rules
     #[arg(
         long,
         env = "WAYBILL_DISABLE",

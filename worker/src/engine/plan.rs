@@ -48,6 +48,7 @@ struct Base {
     board: WiringBuilder,
     needs: Needs,
     versions: Versions,
+    disabled_rules: Vec<String>,
 }
 
 macro_rules! slots {
@@ -96,7 +97,11 @@ impl Plan {
         let mut setup = Setup::default();
         (setup.base_dir, setup.data_dir) = (file.base_dir().into(), options.data_dir.clone());
         setup.shared::<Needs>().has_store = options.store.is_set();
-        let contributors = build_contributors(options, file, &mut setup)?;
+        let files = options.rules.as_deref().map(RuleFiles::read).transpose()?;
+        let may_be_named = files.as_ref().filter(|_| !options.disable.is_empty());
+        let mut disabled_rules = may_be_named.map_or(Ok(Vec::new()), RuleSet::names_in)?;
+        disabled_rules.retain(|rule| options.disable.iter().any(|name| name.trim() == rule));
+        let contributors = build_contributors(options, file, &disabled_rules, &mut setup)?;
         let needs = std::mem::take(setup.shared::<Needs>());
         let given = match needs.has_store {
             true => Wiring::builder().given::<Shared>(),
@@ -109,7 +114,7 @@ impl Plan {
             .collect();
         let versions = Versions {
             worker: Text::const_new(env!("CARGO_PKG_VERSION")),
-            configuration: digest(options, file, &setup, &contributors)?,
+            configuration: digest(options, file, &setup, &contributors, &disabled_rules)?,
             data: data.join(" ").into(),
             rules: None,
         };
@@ -117,8 +122,8 @@ impl Plan {
             board: Slots::declare(given).with_all(contributors),
             needs,
             versions,
+            disabled_rules,
         };
-        let files = options.rules.as_deref().map(RuleFiles::read).transpose()?;
         Self::of(base.into(), files, &Providers::default())
     }
 
@@ -128,7 +133,7 @@ impl Plan {
     }
 
     pub fn check_rules(&self, files: &RuleFiles) -> Result<RuleSet> {
-        Ok(RuleSet::check(files, &self.base.board)?)
+        self.base.check_rules(files)
     }
 
     /// With no store, a blocklist would read as empty.
@@ -150,10 +155,11 @@ impl Plan {
             mut board,
             mut needs,
             mut versions,
+            ..
         } = Base::clone(&base);
         let mut rules = None;
         if let Some(files) = files {
-            let set = RuleSet::check(&files, &board)?;
+            let set = base.check_rules(&files)?;
             board = set.wire(board, &mut needs)?;
             versions.rules = Some(files.id());
             rules = Some(Rules { files, set });
@@ -183,9 +189,24 @@ impl Plan {
     }
 }
 
+impl Base {
+    fn check_rules(&self, files: &RuleFiles) -> Result<RuleSet> {
+        let mut set = RuleSet::check(files, &self.board)?;
+        set.disable(&self.disabled_rules);
+        if let Some(rule) = set.scanning_rules().next() {
+            tracing::warn!(
+                rule,
+                "this rule tries every shared fact of a type on every board; compare a field of the fact with `==`"
+            );
+        }
+        Ok(set)
+    }
+}
+
 fn build_contributors(
     options: &EngineOptions,
     file: &ConfigFile,
+    disabled_rules: &[String],
     setup: &mut Setup,
 ) -> Result<Vec<Arc<dyn Untyped>>> {
     let registered = Registration::all();
@@ -201,7 +222,7 @@ fn build_contributors(
         .disable
         .iter()
         .map(|name| name.trim())
-        .filter(|name| !name.is_empty())
+        .filter(|name| !name.is_empty() && !disabled_rules.iter().any(|rule| rule == name))
         .collect();
     let mut named = disabled
         .iter()
@@ -258,6 +279,7 @@ fn digest(
     file: &ConfigFile,
     setup: &Setup,
     contributors: &[Arc<dyn Untyped>],
+    disabled_rules: &[String],
 ) -> Result<Text> {
     let mut hasher = DefaultHasher::new();
     // A provider's headers hold secrets, and the digest is published.
@@ -269,6 +291,7 @@ fn digest(
     contributors
         .iter()
         .for_each(|contributor| contributor.declare().name.hash(&mut hasher));
+    disabled_rules.hash(&mut hasher);
     options
         .mapping
         .as_deref()

@@ -16,7 +16,7 @@ use crate::rule::{FIRST_READ, Keys, Pattern, Source};
 /// How a pattern looks up shared facts: an index, and the values to look for in it.
 pub(super) struct Probe {
     pub index: Index,
-    values: Vec<Expr>,
+    pub values: Vec<Expr>,
 }
 
 impl Probe {

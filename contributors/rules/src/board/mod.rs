@@ -12,10 +12,18 @@ use waybill_replica::Needs;
 use crate::RulesError;
 use crate::rule::{Rule, Vocabulary};
 use contributor::BoardRule;
+use matcher::Probe;
 use screen::{Anchor, RuleIndex};
 
 /// What all rules are called where they count as one, as in metrics.
 pub const FAMILY: &str = "rules";
+
+pub(crate) fn scans(rule: &Rule) -> bool {
+    let patterns = rule.patterns.iter().cloned().enumerate();
+    let mut probes =
+        patterns.filter_map(|(variable, mut pattern)| Probe::take_from(&mut pattern, variable));
+    probes.any(|probe| probe.values.is_empty())
+}
 
 pub(crate) fn wire(
     rules: &[Rule],

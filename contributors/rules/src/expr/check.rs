@@ -66,9 +66,9 @@ impl<'a> Checker<'a> {
         if let Some((outward, (_, kind))) = locals.find(|(_, (own, _))| own == name) {
             return Ok(as_read(Expr::Local(outward), kind.clone()));
         }
-        match (self.scope.resolve(name), hint) {
-            (Some((expr, kind)), Type::Word(_)) if hint.accepts(&kind) => Ok((expr, kind)),
-            (_, Type::Word(_)) => literal(&name.into(), &Type::Text, hint, span),
+        let is_word = matches!(hint, Type::Word(words) if words.iter().any(|word| word == name));
+        match ((!is_word).then(|| self.scope.resolve(name)).flatten(), hint) {
+            (None, Type::Word(_)) => literal(&name.into(), &Type::Text, hint, span),
             (Some((expr, kind)), _) => Ok(as_read(expr, kind)),
             (None, _) => self.scope.refuse(name, span),
         }

@@ -271,6 +271,16 @@ rules:
 }
 
 #[test]
+fn a_rule_that_cannot_look_facts_up_is_known() {
+    let rules = checked("
+shared: { b: { fields: { id: string } } }
+rules:
+  - { name: probes, when: [{ match: b, where: b.id == consignment.id.lower() }], flag: { code: c } }
+  - { name: scans, when: [{ match: b, where: b.id.lower() == consignment.id }], flag: { code: c } }");
+    assert!(rules.scanning_rules().eq(["scans"]));
+}
+
+#[test]
 fn a_value_that_does_not_fit_fails_loudly() {
     let rules = "rules: [{ name: r, when: [], propose: { fact: risk, confidence: 9,
         value: { score: int(consignment.signals.account_age_days), level: low, confidence: 1 } } }]";
