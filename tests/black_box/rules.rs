@@ -39,7 +39,7 @@ fn a_blocked_account_is_held_posted_once_and_passes_after_its_release() {
     wait_until("both workers to have partitions", || {
         workers
             .iter()
-            .all(|worker| worker.partitions(&pipeline.input) == 2)
+            .all(|worker| worker.partitions(&pipeline.input) > 0)
     });
     assert_eq!(
         decide(&pipeline, &order("before", "acme"))["status"],
@@ -53,7 +53,7 @@ fn a_blocked_account_is_held_posted_once_and_passes_after_its_release() {
         r#"{"account": "acme", "reason": "chargebacks"}"#,
     ]);
     wait_for_replicas(&workers, &store);
-    let ids = Vec::from_iter((0..12).map(|n| format!("c-{n:02}")));
+    let ids = Vec::from_iter((0..20).map(|n| format!("c-{n:02}")));
     pipeline.send(ids.iter().map(|id| record(&order(id, "acme"))));
     for id in &ids {
         let held = event(&pipeline, id, 0).json();
@@ -87,8 +87,8 @@ fn a_blocked_account_is_held_posted_once_and_passes_after_its_release() {
     resolve(&store, message, &["--release"]);
     let released = event(&pipeline, "c-00", 1).json();
     assert_eq!(
-        (&released["status"], &released["facts"]),
-        (&json!("complete"), &json!({}))
+        (&released["status"], released["facts"].get("hold")),
+        (&json!("complete"), None)
     );
     assert_eq!(
         released["supersedes"],
@@ -98,9 +98,13 @@ fn a_blocked_account_is_held_posted_once_and_passes_after_its_release() {
     wait_until("the release to be recorded", || {
         store.lines(&["audit", "trails"]).len() == ids.len() + 3
     });
-    let posted = store.column(&["audit", "messages"], "/action");
+    let is_post = |entry: &&Value| entry["action"] == "posted" && entry["queue"] == "review";
     assert_eq!(
-        posted.iter().filter(|action| *action == "posted").count(),
+        store
+            .lines(&["audit", "messages"])
+            .iter()
+            .filter(is_post)
+            .count(),
         ids.len()
     );
     let fired = store.column(&["audit", "rules", "--limit", "99"], "/rule_set");

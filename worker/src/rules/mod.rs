@@ -1,5 +1,6 @@
 //! The worker's side of rules: picking up changed files, and running standing rules on a store.
 
+mod lease;
 mod reload;
 mod standing;
 mod watch;

@@ -12,10 +12,8 @@ use waybill_memory::{
 };
 use waybill_rules::{Change, Engine, MARKERS, RunError, StandingRules};
 
-const LOCK: &str = "the standing rule engine";
-/// Names the engine that last resumed. One that lost the lock and got it back is out of date all the same.
-const OWNER: &str = "rule_engine";
-const LEASE: Duration = Duration::from_secs(6);
+use super::lease::Lease;
+
 const UPKEEP_EVERY: Duration = Duration::from_secs(1);
 
 #[derive(Debug, thiserror::Error)]
@@ -35,7 +33,7 @@ pub struct Standing {
     rule_set: String,
     /// The most firings in one round.
     pub max_firings: usize,
-    name: String,
+    lease: Lease,
     feed: Feed,
     engine: Option<Engine>,
     /// The store's version after this engine's last commit.
@@ -54,7 +52,7 @@ impl Standing {
             rules,
             rule_set: rule_set.into(),
             max_firings: Self::MAX_FIRINGS,
-            name: format!("process {} ({:08x})", std::process::id(), fastrand::u32(..)),
+            lease: Lease::new(),
             engine: None,
             committed: 0,
             upkeep_due: Instant::now(),
@@ -84,10 +82,7 @@ impl Standing {
         self.feed.follow([""; 0]);
         self.feed.next(Duration::ZERO)?;
         self.memory.check_durability()?;
-        self.memory.transaction(|tx| {
-            tx.set_marker(OWNER, &self.name);
-            tx.hold(LOCK, &self.name, LEASE)
-        })?;
+        self.lease.take(&self.memory)?;
         self.rules
             .shapes()
             .try_for_each(|shape| crate::shared::declare(&self.memory, shape))?;
@@ -148,10 +143,7 @@ impl Standing {
             .collect();
         let is_in_step = loop {
             let mut tx = self.memory.begin()?;
-            tx.hold(LOCK, &self.name, LEASE)?;
-            if tx.marker(OWNER)?.as_ref() != Some(&self.name) {
-                return Err(Error::Conflict);
-            }
+            self.lease.check(&mut tx)?;
             let is_in_step = write(&mut tx, changes)?;
             fired.iter().for_each(|firing| tx.fired(firing.clone()));
             match tx.commit() {
@@ -178,16 +170,6 @@ impl Standing {
             facts: facts.clone(),
             consignment: None,
         })
-    }
-}
-
-/// Lets the next engine start at once. Failing that, the lease runs out.
-impl Drop for Standing {
-    fn drop(&mut self) {
-        drop(
-            self.memory
-                .transaction(|tx| tx.hold(LOCK, &self.name, Duration::ZERO)),
-        );
     }
 }
 
