@@ -26,11 +26,7 @@ fn main() -> io::Result<()> {
         .collect::<io::Result<Vec<_>>>()?
         .join("\n");
 
-    let mut stored = Vec::new();
-    for table in index::Index::build(&listing::Listing::built_in(), &lexicon).tables() {
-        stored.extend((table.len() as u32).to_le_bytes());
-        stored.extend_from_slice(table);
-    }
+    let stored = index::Index::build(&listing::Listing::built_in(), &lexicon).into_bytes();
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     fs::write(out.join("lexicon.txt"), lexicon)?;
     fs::write(out.join("index.bin"), stored)

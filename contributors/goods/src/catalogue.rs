@@ -11,7 +11,7 @@ use waybill_schemas::spelling::quoted;
 use crate::Nomenclature;
 use crate::declared::GLOBAL;
 use crate::import::CODE;
-use crate::words::{hash, letters, tokens};
+use crate::words::{hash, letters, narrow, tokens};
 
 const SKU: &[&str] = &[
     "sku",
@@ -288,9 +288,17 @@ impl Shelf {
     }
 }
 
-/// SKUs and accounts match in any letter case.
+/// SKUs and accounts match in any letter case or width, and with a stray full stop.
 fn key(text: &str) -> Text {
-    Text::from_str_to_lowercase(text.trim())
+    let text = text.trim().trim_end_matches('.');
+    match text.is_ascii() {
+        true => Text::from_str_to_lowercase(text),
+        false => text
+            .chars()
+            .map(narrow)
+            .flat_map(char::to_lowercase)
+            .collect(),
+    }
 }
 
 /// Descriptions match whatever their case, accents, spacing and punctuation.

@@ -4,6 +4,7 @@ use compact_str::format_compact;
 use waybill_schemas::Text;
 
 use crate::Nomenclature;
+use crate::words::narrow;
 
 /// The digits that every country shares.
 pub(crate) const GLOBAL: usize = 6;
@@ -109,6 +110,7 @@ pub(crate) fn digits_of(typed: &str) -> Option<(Text, bool)> {
     let is_separator = |c: char| c.is_whitespace() || matches!(c, '.' | '-');
     let digits: Text = typed
         .chars()
+        .map(narrow)
         .filter(|&c| !is_separator(c))
         .take(LONGEST + 1)
         .collect();

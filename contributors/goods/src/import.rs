@@ -10,8 +10,9 @@ use waybill_schemas::sheet::Sheet;
 use waybill_schemas::spelling::{printable, quoted};
 
 use crate::declared::{GLOBAL, digits_of};
+use crate::listing::Listing;
 use crate::nomenclature::{FILE, FORMAT};
-use crate::{Credit, Fault, Nomenclature, NomenclatureError};
+use crate::{Credit, Fault, Nomenclature, NomenclatureError, saved_index};
 
 pub(crate) const CODE: &[&str] = &[
     "hs_code",
@@ -70,7 +71,7 @@ pub fn import_nomenclature(
         .lines()
         .filter(|(code, _)| !chapters.contains(&code[..2]));
     lines.extend(kept.map(|(code, wording)| (code.into(), wording.into())));
-    match store(&lines, credit, data_directory) {
+    match store(&listing(&lines, credit), data_directory) {
         Ok(()) => Ok(imported),
         Err(cause) => Err(NomenclatureError::File {
             path: imported.path,
@@ -146,30 +147,44 @@ fn one_line(text: &str) -> String {
     printable(&text.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
-/// Renames a finished file into place, so that a worker never starts on half of one.
-fn store(lines: &BTreeMap<Text, String>, credit: &Credit, directory: &Path) -> io::Result<()> {
-    fs::create_dir_all(directory)?;
-    let draft = directory.join(format!(".{FILE}.{}", std::process::id()));
-    let mut file = io::BufWriter::new(fs::File::create(&draft)?);
+fn listing(lines: &BTreeMap<Text, String>, credit: &Credit) -> Listing {
     let Credit {
         name,
         source,
         licence,
         date,
     } = credit;
-    for (key, value) in [
+    let about = [
         ("format", FORMAT),
         ("edition", name),
         ("source", source),
         ("licence", licence),
         ("date", date),
+    ];
+    let mut text = about
+        .map(|(key, value)| format!("{key}\t{}\n", one_line(value)))
+        .concat()
+        + "\n";
+    text.extend(
+        lines
+            .iter()
+            .flat_map(|(code, wording)| [code.as_str(), "\t", wording, "\n"]),
+    );
+    Listing::new(text.into())
+}
+
+/// Renames finished files into place, so that a worker never starts on half of one.
+fn store(listing: &Listing, directory: &Path) -> io::Result<()> {
+    fs::create_dir_all(directory)?;
+    for (name, bytes) in [
+        (saved_index::FILE, &saved_index::bytes(listing)[..]),
+        (FILE, listing.text().as_bytes()),
     ] {
-        writeln!(file, "{key}\t{}", one_line(value))?;
+        let draft = directory.join(format!(".{name}.{}", std::process::id()));
+        let mut file = fs::File::create(&draft)?;
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        fs::rename(draft, directory.join(name))?;
     }
-    writeln!(file)?;
-    lines
-        .iter()
-        .try_for_each(|(code, wording)| writeln!(file, "{code}\t{wording}"))?;
-    file.into_inner()?.sync_all()?;
-    fs::rename(draft, directory.join(FILE))
+    Ok(())
 }

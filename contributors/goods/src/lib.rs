@@ -19,6 +19,7 @@ mod matches;
 mod nomenclature;
 mod reading;
 mod sample;
+mod saved_index;
 mod suggest;
 mod words;
 

@@ -22,6 +22,10 @@ impl Listing {
         Self { text, starts }
     }
 
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     /// A fact about the whole, such as its `edition`.
     pub fn about(&self, key: &str) -> Option<&str> {
         let mut lines = self.text.lines().take_while(|line| !line.is_empty());

@@ -52,7 +52,8 @@ pub fn credits() -> [Credit; 2] {
 #[derive(Debug)]
 pub struct Nomenclature {
     pub(crate) listing: Listing,
-    imported: bool,
+    /// Where it was imported to, unless it is built in.
+    pub(crate) directory: Option<PathBuf>,
 }
 
 impl Nomenclature {
@@ -60,7 +61,7 @@ impl Nomenclature {
     pub fn built_in() -> Self {
         Self {
             listing: Listing::built_in(),
-            imported: false,
+            directory: None,
         }
     }
 
@@ -79,12 +80,12 @@ impl Nomenclature {
         }
         Ok(Self {
             listing,
-            imported: true,
+            directory: data_directory.map(Path::to_owned),
         })
     }
 
     pub fn is_imported(&self) -> bool {
-        self.imported
+        self.directory.is_some()
     }
 
     pub fn edition(&self) -> &str {

@@ -68,7 +68,7 @@ fn fold(letter: char) -> char {
     if letter.is_ascii() {
         return letter.to_ascii_lowercase();
     }
-    match letter.to_lowercase().next().unwrap_or(letter) {
+    match narrow(letter.to_lowercase().next().unwrap_or(letter)) {
         'à'..='å' => 'a',
         'ç' => 'c',
         'è'..='ë' => 'e',
@@ -77,6 +77,14 @@ fn fold(letter: char) -> char {
         'ò'..='ö' | 'ø' => 'o',
         'ù'..='ü' => 'u',
         other => other,
+    }
+}
+
+/// East Asian keyboards type ASCII's characters at full width.
+pub fn narrow(letter: char) -> char {
+    match letter {
+        '！'..='～' => char::from((u32::from(letter) - 0xfee0) as u8),
+        _ => letter,
     }
 }
 

@@ -10,6 +10,7 @@ pub mod sources;
 mod table;
 mod vocabulary;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use table::Table;
@@ -272,8 +273,28 @@ impl Index {
             .map(|[member, low, high]| (member, join(low, high)))
     }
 
-    /// Every table's bytes, in the order in which they are stored.
-    pub fn tables(&mut self) -> [&mut std::borrow::Cow<'static, [u8]>; 10] {
+    /// Each table's length, then its bytes.
+    pub fn into_bytes(mut self) -> Vec<u8> {
+        let mut stored = Vec::new();
+        for table in self.tables() {
+            stored.extend((table.len() as u32).to_le_bytes());
+            stored.extend_from_slice(table);
+        }
+        stored
+    }
+
+    /// Reads what `into_bytes` made. `keep` borrows or copies a table.
+    pub fn from_bytes<'a>(mut stored: &'a [u8], keep: fn(&'a [u8]) -> Cow<'static, [u8]>) -> Self {
+        let mut index = Self::default();
+        for table in index.tables() {
+            let (length, rest) = stored.split_first_chunk().expect("every table is stored");
+            let (bytes, rest) = rest.split_at(u32::from_le_bytes(*length) as usize);
+            (*table, stored) = (keep(bytes), rest);
+        }
+        index
+    }
+
+    fn tables(&mut self) -> [&mut Cow<'static, [u8]>; 10] {
         [
             &mut self.spellings.0,
             &mut self.repairs.0,

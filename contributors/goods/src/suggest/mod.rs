@@ -12,11 +12,10 @@ mod weights;
 
 use waybill_schemas::Candidate;
 
-use crate::built_in::{self, LEXICON};
 use crate::index::Index;
 use crate::matches::{self, Matches};
 use crate::reading::Reading;
-use crate::{Neighbour, Nomenclature};
+use crate::{Neighbour, Nomenclature, built_in, saved_index};
 
 /// Below this, the best candidate is a lead for a reviewer and not a suggestion.
 const LEAST_CONFIDENCE: u8 = 20;
@@ -52,11 +51,10 @@ impl Suggestion {
 }
 
 impl Suggester {
-    /// Free for the built-in nomenclature. An imported one is indexed here.
     pub fn new(nomenclature: &Nomenclature) -> Self {
-        let index = match nomenclature.is_imported() {
-            true => Index::build(&nomenclature.listing, LEXICON),
-            false => built_in::index(),
+        let index = match &nomenclature.directory {
+            Some(directory) => saved_index::load(&nomenclature.listing, directory),
+            None => built_in::index(),
         };
         Self { index }
     }

@@ -40,7 +40,8 @@ fn a_sku_comes_before_a_description() {
 #[test]
 fn an_accounts_rows_serve_it_alone_and_come_first() {
     let catalogue =
-        read("account,sku,description,hs_code\nacme,A,Zorvik Quell,610910\n,A,,610990\n").unwrap();
+        read("account,sku,description,hs_code\nＡcme.,A,Zorvik Quell,610910\n,A,,610990\n")
+            .unwrap();
     assert_eq!(
         code(&catalogue, Some("acme"), Some("A"), ""),
         Some("610910")

@@ -115,3 +115,24 @@ fn a_stored_format_from_a_later_release_is_refused() {
             .contains("import it again")
     );
 }
+
+#[test]
+fn a_damaged_or_missing_index_is_built_afresh() {
+    let (folder, csv) = saved("code,description\n610920,T-shirts of quorlax\n");
+    import_nomenclature(&csv, folder.path(), &credit()).unwrap();
+    let suggest = || {
+        Suggester::new(&Nomenclature::open(Some(folder.path())).unwrap()).suggest("quorlax", &[])
+    };
+    let (intact, index) = (suggest(), folder.path().join("nomenclature.index"));
+    assert_eq!(intact.candidates[0].hs_code, "610920");
+
+    std::fs::File::options()
+        .write(true)
+        .open(&index)
+        .unwrap()
+        .set_len(1000)
+        .unwrap();
+    assert_eq!(suggest(), intact);
+    std::fs::remove_file(index).unwrap();
+    assert_eq!(suggest(), intact);
+}
