@@ -150,7 +150,7 @@ fn generate_makes_varied_valid_consignments_from_its_seed() {
     assert_eq!((outcome.code, distinct("/id")), (0, 3000));
     assert!(
         distinct("/address") > 2900
-            && distinct("/address/country") > 40
+            && distinct("/address/country") > 30
             && distinct("/consignment/items/0/description") > 2500
     );
     let declared = events

@@ -136,7 +136,7 @@ fn diff_reads_a_range_of_a_topic_and_leaves_no_trace() {
         Pipeline::new(Kafka::shared(), "diff", 2),
         Scratch::default(),
     );
-    let day = |n: i64| 1_798_761_600_000 + n * 86_400_000;
+    let day = |n: i64| 1_767_225_600_000 + n * 86_400_000;
     pipeline.send((0..10).map(|n| Record {
         timestamp: Some(day(n)),
         partition: Some(n as i32 % 2),
@@ -161,7 +161,7 @@ fn diff_reads_a_range_of_a_topic_and_leaves_no_trace() {
     };
     assert_eq!(headline(&[]), "10 of 10 records change");
     assert_eq!(
-        headline(&["--since", "2027-01-03", "--until", "2027-01-08"]),
+        headline(&["--since", "2026-01-03", "--until", "2026-01-08"]),
         "5 of 5 records change"
     );
     assert_eq!(
