@@ -95,6 +95,11 @@ impl Sheet {
         position(&self.header, names)
     }
 
+    /// A fault of the whole file.
+    pub fn error(&self, cause: impl Display) -> SheetError {
+        SheetError(format!("{}: {cause}", self.name))
+    }
+
     /// The rows below the header that hold anything, but for repeats of the header.
     pub fn rows(&self) -> impl Iterator<Item = Result<Row<'_>, SheetError>> {
         records(&self.text, self.separator)
@@ -102,7 +107,7 @@ impl Sheet {
             .filter_map(|record| match record {
                 Ok(cells) if cells.iter().all(str::is_empty) || cells == self.header => None,
                 Ok(cells) => Some(Row { sheet: self, cells }.checked()),
-                Err(error) => Some(Err(SheetError(format!("{}: {error}", self.name)))),
+                Err(error) => Some(Err(self.error(error))),
             })
     }
 }

@@ -71,6 +71,10 @@ impl SurchargeLists {
         sheet: &Sheet,
         defaults: &ListDefaults,
     ) -> Result<(), SheetError> {
+        // A list that is empty by mishap would otherwise drop its surcharges without a word.
+        if sheet.rows().next().is_none() {
+            return Err(sheet.error("it has a header and no rows; add its postcodes, or take the list out of the settings"));
+        }
         let columns = Columns::of(sheet);
         for row in sheet.rows() {
             let row = row?;

@@ -138,3 +138,14 @@ fn a_faulty_row_is_refused_by_its_line() {
         error.split_once("acme.csv, line 2: ").unwrap().1.to_owned()
     });
 }
+
+#[test]
+fn a_list_with_no_rows_is_refused() {
+    for csv in ["zip,zone", "zip,zone\r\n,\r\n\r\n"] {
+        let error = load(csv).err().unwrap();
+        assert!(
+            error.contains("acme.csv: it has a header and no rows"),
+            "{error}"
+        );
+    }
+}
