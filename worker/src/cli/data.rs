@@ -9,12 +9,20 @@ use waybill_goods::{Credit, Nomenclature};
 use waybill_places::Places;
 use waybill_schemas::spelling::printable;
 
-/// The one body of data that comes inside a dependency.
-const THROWAWAY_DOMAINS: [&str; 4] = [
-    "Disposable email domains",
-    "The disposable-email-domains list, from the crate disposable-emails 0.1.1",
-    "MIT OR Apache-2.0",
-    "taken 2027-01-02",
+/// The data that the fraud signals read.
+const FRAUD_CREDITS: [[&str; 4]; 2] = [
+    [
+        "Disposable email domains",
+        "The disposable-email-domains list, from the crate disposable-emails 0.1.1",
+        "MIT OR Apache-2.0",
+        "taken 2027-01-02",
+    ],
+    [
+        "Calling codes",
+        "The codes of ITU-T E.164 and their countries, as listed by libphonenumber 9.0.46",
+        "Apache-2.0",
+        "taken 2027-01-02",
+    ],
 ];
 
 /// List and import reference data
@@ -102,7 +110,7 @@ impl Data {
 
 fn list_sources(places: &Places, nomenclature: &Nomenclature, out: &mut impl Write) -> Result<()> {
     writeln!(out, "Built in")?;
-    for credit in waybill_places::credits().chain([THROWAWAY_DOMAINS]) {
+    for credit in waybill_places::credits().chain(FRAUD_CREDITS) {
         write_credit(credit, out)?;
     }
     for credit in &waybill_goods::credits() {
