@@ -7,66 +7,48 @@ use crate::gazetteer::Spot;
 use crate::gazetteer::stored::{read_spots, write_spots};
 use crate::pack::BUILT_IN;
 use crate::pack::columns::{Reader, Writer};
-use crate::point::Point;
+use crate::packed::Packed;
 use crate::postcode::Code;
 use crate::slots::Slots;
 
 /// An area is one letter or two.
 const AREA_SLOTS: usize = 27 * 27;
-/// Takes Britain's latitudes into sixteen bits.
-const SOUTH: i32 = 49_000;
 /// Digits and letters, counted from one so that a district's length shows.
 const BASE: u32 = 37;
 const INWARD_CODES: u32 = BASE.pow(3);
 
 static AREAS: [OnceLock<Area>; AREA_SLOTS] = [const { OnceLock::new() }; AREA_SLOTS];
 /// In order, which only the drawing of samples needs.
-static SORTED: [OnceLock<Vec<Unit>>; AREA_SLOTS] = [const { OnceLock::new() }; AREA_SLOTS];
+static SORTED: [OnceLock<Vec<u32>>; AREA_SLOTS] = [const { OnceLock::new() }; AREA_SLOTS];
 
 struct Area {
-    units: Slots<Unit>,
+    groups: Slots<Group>,
+    /// In the order of their codes.
+    spots: Packed<3>,
     /// The middle of each district.
     districts: Vec<(u32, Spot)>,
 }
 
-/// Eight bytes, because a busy worker ends up holding all of them.
+/// The postcodes that differ only in their last character, so that each one's code costs about a byte.
 #[derive(Clone, Copy, Default, PartialEq)]
-struct Unit {
-    /// The characters after the area as a number, doubled, plus one if rural.
-    key: u32,
-    north: u16,
-    east: i16,
-}
-
-impl Unit {
-    fn number(&self) -> u32 {
-        self.key / 2
-    }
-
-    fn district(&self) -> u32 {
-        self.number() / INWARD_CODES
-    }
-
-    fn spot(&self) -> Spot {
-        let point = Point {
-            lat: SOUTH + i32::from(self.north),
-            lon: self.east.into(),
-        };
-        Spot {
-            point,
-            rural: Some(self.key % 2 == 1),
-        }
-    }
+struct Group {
+    /// The characters between the area and the last, as a number.
+    stem: u32,
+    first_spot: u32,
+    /// A bit for each last character that is in use.
+    endings: u64,
 }
 
 /// Where a full postcode is.
 pub(crate) fn find(code: Code) -> Option<Spot> {
     let (letters, number) = split(code);
-    area(letters)
-        .units
-        .candidates(number.into())
-        .find(|unit| unit.number() == number)
-        .map(Unit::spot)
+    let (area, stem, ending) = (area(letters), number / BASE, 1_u64 << (number % BASE));
+    let group = area
+        .groups
+        .candidates(stem.into())
+        .find(|group| group.stem == stem)?;
+    let at = group.first_spot + (group.endings & (ending - 1)).count_ones();
+    (group.endings & ending != 0).then(|| Spot::from_fields(area.spots.get(at as usize)))
 }
 
 /// The middle of an outward code's postcodes.
@@ -87,10 +69,10 @@ pub(crate) fn covers(code: Code) -> bool {
 /// A full postcode in an outward code, at random.
 pub(crate) fn draw(outward: Code, rng: &mut fastrand::Rng) -> Option<Code> {
     let (letters, district) = split(outward);
-    let units = SORTED[slot(letters)].get_or_init(|| unpack(letters).unwrap_or_default());
-    let [from, to] =
-        [district, district + 1].map(|edge| units.partition_point(|unit| unit.district() < edge));
-    let number = rng.choice(&units[from..to])?.number();
+    let units = SORTED[slot(letters)].get_or_init(|| unpack(letters).unwrap_or_default().0);
+    let [from, to] = [district, district + 1]
+        .map(|edge| units.partition_point(|unit| unit / INWARD_CODES < edge));
+    let number = rng.choice(&units[from..to])?;
     let mut text = outward.text();
     text.extend(
         [2, 1, 0]
@@ -146,27 +128,45 @@ fn slot(letters: Code) -> usize {
 
 fn area(letters: Code) -> &'static Area {
     AREAS[slot(letters)].get_or_init(|| {
-        let units = unpack(letters).unwrap_or_default();
-        let middle =
-            |units: &[Unit]| Some((units[0].district(), Spot::typical(units, Unit::spot)?.0));
+        let (numbers, spots) = unpack(letters).unwrap_or_default();
+        let stems = runs(&numbers, BASE);
+        let mut groups = Slots::with_room(stems.clone().count());
+        for (stem, first, run) in stems {
+            *groups.slot(stem.into(), |_| false) = Group {
+                stem,
+                first_spot: first as u32,
+                endings: run.iter().map(|number| 1_u64 << (number % BASE)).sum(),
+            };
+        }
+        let middle = |(district, first, run): (u32, usize, &[u32])| {
+            let spot = |at| Spot::from_fields(spots.get(first + at));
+            Some((district, Spot::typical(run.len(), spot)?.0))
+        };
+        let districts = runs(&numbers, INWARD_CODES).filter_map(middle).collect();
         Area {
-            districts: units
-                .chunk_by(|a, b| a.district() == b.district())
-                .filter_map(middle)
-                .collect(),
-            units: Slots::new(units.iter().map(|unit| (unit.number().into(), *unit))),
+            groups,
+            spots,
+            districts,
         }
     })
 }
 
-fn unpack(letters: Code) -> Option<Vec<Unit>> {
+/// Each run of numbers that are the same once divided: that quotient, where the run starts, and the run.
+fn runs(numbers: &[u32], divisor: u32) -> impl Iterator<Item = (u32, usize, &[u32])> + Clone {
+    let runs = numbers.chunk_by(move |a, b| a / divisor == b / divisor);
+    runs.scan(0, move |next, run| {
+        let first = std::mem::replace(next, *next + run.len());
+        Some((run[0] / divisor, first, run))
+    })
+}
+
+/// An area's postcodes as numbers, in order, and where they are.
+fn unpack(letters: Code) -> Option<(Vec<u32>, Packed<3>)> {
     let bytes = BUILT_IN.section(&section_name(letters))?;
     let mut reader = Reader::new(&bytes);
-    let (numbers, spots) = (reader.numbers()?, read_spots(&mut reader)?);
-    let unit = |(number, spot): (i64, Spot)| Unit {
-        key: number as u32 * 2 + u32::from(spot.rural == Some(true)),
-        north: (spot.point.lat - SOUTH) as u16,
-        east: spot.point.lon as i16,
-    };
-    Some(numbers.into_iter().zip(spots).map(unit).collect())
+    let numbers = reader.numbers()?.map(|number| number as u32).collect();
+    Some((
+        numbers,
+        read_spots(&mut reader)?.map(Spot::fields).collect(),
+    ))
 }

@@ -87,7 +87,7 @@ pub fn import(file: &Path, data_dir: &Path) -> Result<Vec<Imported>, ImportError
         imported.push(Imported {
             country,
             postcodes: gazetteer.postcodes(),
-            built_in: places::built_in(country).postcodes(),
+            built_in: places::built_in(country).rows.codes(),
         });
     }
     if imported.is_empty() {
@@ -177,7 +177,7 @@ fn separator(text: &str) -> u8 {
 /// Postal files have no populations and few names of regions, so those carry over.
 fn built_in_sources(country: Country) -> Sources {
     let gazetteer = places::built_in(country);
-    let town = |town: &crate::gazetteer::Town| PeopledTown {
+    let town = |town: crate::gazetteer::Town| PeopledTown {
         names: Vec::new(),
         point: town.spot.point,
         population: town.population,
@@ -187,7 +187,7 @@ fn built_in_sources(country: Country) -> Sources {
             .map(|region| region.written.clone())
             .unwrap_or_default(),
     };
-    let mut towns: Vec<_> = gazetteer.towns.iter().map(town).collect();
+    let mut towns: Vec<_> = gazetteer.towns().map(town).collect();
     gazetteer
         .spellings()
         .for_each(|(name, town)| towns[town].names.push(name.to_owned()));

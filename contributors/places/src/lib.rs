@@ -22,6 +22,7 @@ mod locate;
 mod lookup;
 mod normalise;
 mod pack;
+mod packed;
 mod places;
 mod point;
 mod postcode;

@@ -201,24 +201,24 @@ impl Given<'_> {
         self.region.is_some_and(outside)
     }
 
-    fn in_region(&self, town: &Town) -> bool {
+    fn in_region(&self, town: Town) -> bool {
         self.region.is_some_and(|region| region.covers(town.region))
     }
 
     /// The far-off town that the address seems to mean.
-    fn rival(&self, country: &Conventions, name: Key) -> Option<&Town> {
+    fn rival(&self, country: &Conventions, name: Key) -> Option<Town> {
         // Where addresses name villages that no list has, a listed hamlet of that name proves nothing.
         let post_towns = country.coded_region && !country.province;
-        let likely = self.gazetteer.towns_named(name).filter(|town| {
+        let likely = self.gazetteer.towns_named(name).filter(|&town| {
             town.population >= WELL_KNOWN
                 || self.in_region(town)
                     && (post_towns || town.population > 0 && country.names_region)
         });
-        likely.max_by_key(|town| (self.in_region(town), town.population))
+        likely.max_by_key(|&town| (self.in_region(town), town.population))
     }
 
     /// The region casts the deciding vote. A digit is easier to get wrong than a town's name.
-    fn sides_with(&self, town: &Town, found: Found) -> bool {
+    fn sides_with(&self, town: Town, found: Found) -> bool {
         self.in_region(town) && (town.population > 0 || self.outside_region(found))
     }
 
@@ -242,12 +242,12 @@ impl Given<'_> {
 }
 
 /// The one town that a name and perhaps a region mean.
-pub(crate) fn choose_town<'a>(
-    gazetteer: &'a Gazetteer,
+pub(crate) fn choose_town(
+    gazetteer: &Gazetteer,
     name: Key,
     region: Option<&Meaning>,
-) -> Result<Option<&'a Town>, Doubt> {
-    let inside = |town: &&Town| {
+) -> Result<Option<Town>, Doubt> {
+    let inside = |town: &Town| {
         region.is_none_or(|region| town.region == NO_REGION || region.covers(town.region))
     };
     let namesakes = gazetteer.towns_named(name).filter(inside);

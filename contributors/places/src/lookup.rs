@@ -2,7 +2,8 @@
 
 use crate::british_units;
 use crate::countries::Conventions;
-use crate::gazetteer::{Gazetteer, Row, Spot, Town};
+use crate::gazetteer::rows::{Row, Run};
+use crate::gazetteer::{Gazetteer, Spot, Town};
 use crate::places::Places;
 
 use crate::postcode::{self, Code};
@@ -32,7 +33,7 @@ pub(crate) struct Found<'a> {
     /// Not the address's own for Jersey written as GB, or Puerto Rico as US.
     pub(crate) listed_under: &'static Conventions,
     /// The places that the code serves. Empty for neighbours.
-    pub(crate) rows: &'a [Row],
+    pub(crate) rows: Run<'a>,
     pub(crate) spot: Spot,
     pub(crate) matched: Match,
     /// The position is that of a few houses, so no town's is better.
@@ -41,14 +42,14 @@ pub(crate) struct Found<'a> {
     pub(crate) sprawls: bool,
 }
 
-impl<'a> Found<'a> {
+impl Found<'_> {
     /// The row for the town of this name, if the code serves it.
-    pub(crate) fn row_for(&self, town: Key) -> Option<&'a Row> {
+    pub(crate) fn row_for(&self, town: Key) -> Option<Row> {
         self.gazetteer.row_for(self.rows, town)
     }
 
     /// The nearest town of this name that could be written with this postcode.
-    pub(crate) fn town_near(&self, town: Key) -> Option<&'a Town> {
+    pub(crate) fn town_near(&self, town: Key) -> Option<Town> {
         let limit = match self.matched {
             _ if self.sprawls => SAME_COUNTY_KM,
             Match::Neighbours => DISTRICT_KM,
@@ -87,17 +88,17 @@ impl Places {
         let british = country.code.is("GB") && code.len() >= 5;
         let mut unit = british.then(|| british_units::find(code)).flatten();
         // An imported list may hold full British codes, and is then the newer.
-        let own = if unit.is_some() && !gazetteer.has_long_codes() {
-            &[]
+        let own = if unit.is_some() && !gazetteer.rows.has_long_codes() {
+            gazetteer.rows.none()
         } else {
-            gazetteer.rows_of(code)
+            gazetteer.rows.of(code)
         };
         if let (Some(unit), Some(row)) = (&mut unit, own.first()) {
             unit.point = row.spot.point;
         }
-        let (listed, rows) = match own {
-            [] => area(country, code).map_or((code, own), |area| (area, gazetteer.rows_of(area))),
-            _ => (code, own),
+        let (listed, rows) = match own.is_empty() {
+            true => area(country, code).map_or((code, own), |area| (area, gazetteer.rows.of(area))),
+            false => (code, own),
         };
         let whole = unit.is_some()
             || country
@@ -115,7 +116,7 @@ impl Places {
             rows,
             spot: unit
                 .or_else(district)
-                .or(rows.first().map(|row| row.spot))?,
+                .or_else(|| rows.first().map(|row| row.spot))?,
             matched: if whole { Match::Whole } else { Match::Area },
             unit: unit.is_some(),
             sprawls: !whole && country.code.is("CA") && code.bytes().nth(1) == Some(b'0'),
@@ -132,13 +133,13 @@ impl Places {
             .all(|shape| shape.trim_start_matches(own).starts_with(['#', '-', ' ']));
         let lengths = (2..=code.len()).rev().filter(|_| hierarchical);
         let rows = lengths
-            .map(|length| gazetteer.rows_starting(code.first(length)))
+            .map(|length| gazetteer.rows.starting(code.first(length)))
             .find(|rows| !rows.is_empty())?;
-        let (spot, spread) = Spot::typical(rows, |row| row.spot)?;
+        let (spot, spread) = Spot::typical(rows.len(), |at| rows.get(at).spot)?;
         (spread <= DISTRICT_KM).then_some(Found {
             gazetteer,
             listed_under: country,
-            rows: &[],
+            rows: gazetteer.rows.none(),
             spot,
             matched: Match::Neighbours,
             unit: false,

@@ -103,8 +103,8 @@ impl Places {
             let gazetteer = self.gazetteer(country);
             Coverage {
                 country,
-                postcodes: gazetteer.postcodes(),
-                towns: gazetteer.towns.len(),
+                postcodes: gazetteer.rows.codes(),
+                towns: gazetteer.towns().len(),
             }
         };
         countries::all()

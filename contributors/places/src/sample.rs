@@ -7,7 +7,7 @@ use fastrand::Rng;
 use waybill_schemas::{Party, Text};
 
 use crate::countries::{self, Conventions, Country};
-use crate::gazetteer::Row;
+use crate::gazetteer::rows::Row;
 use crate::postcode::{self, Postcode};
 use crate::table::{alternatives, rows};
 use crate::{british_units, places};
@@ -71,7 +71,7 @@ pub fn country(rng: &mut Rng) -> Country {
             let country = all[rng.usize(..all.len())];
             let suits =
                 countries::conventions(country).is_some_and(|country| country.listed || !listed);
-            if suits && !places::built_in(country).towns.is_empty() {
+            if suits && places::built_in(country).towns().len() > 0 {
                 return country;
             }
         }
@@ -133,17 +133,17 @@ impl Market {
 fn somewhere(country: &Conventions, rng: &mut Rng) -> Party {
     let gazetteer = places::built_in(country.code);
     // The largest of three leans towards where people live, and still reaches every village.
-    let size = |(row, _): &(&Row, Text)| {
+    let size = |&(row, _): &(Row, Text)| {
         gazetteer
             .place_of(row)
             .map_or(0, |(_, town)| town.population)
     };
     let drawn = (0..DRAWS).filter_map(|_| {
-        let row = rng.choice(&gazetteer.rows)?;
+        let row = gazetteer.rows.get(rng.choice(0..gazetteer.rows.len())?);
         Some((row, postcode_of(row, country, rng)?))
     });
     let Some((row, postcode)) = drawn.take(3).max_by_key(size) else {
-        let town = rng.usize(..gazetteer.towns.len().max(1));
+        let town = rng.usize(..gazetteer.towns().len().max(1));
         return Party {
             city: gazetteer.name_of(town).map(Into::into),
             ..Party::default()
@@ -170,7 +170,7 @@ fn somewhere(country: &Conventions, rng: &mut Rng) -> Party {
 }
 
 /// Makes up the rest of a code of which the pack lists only the beginning.
-fn postcode_of(row: &Row, country: &Conventions, rng: &mut Rng) -> Option<Text> {
+fn postcode_of(row: Row, country: &Conventions, rng: &mut Rng) -> Option<Text> {
     let real_units = country.code.is("GB") && british_units::covers(row.code);
     let listed = &if real_units {
         british_units::draw(row.code, rng)?

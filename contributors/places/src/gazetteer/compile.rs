@@ -7,8 +7,10 @@ use foldhash::{HashMap, HashSet};
 use super::geonames::PostalPlace;
 use super::join_regions::{join_regions, learn};
 use super::regions::{NO_REGION, Region, RegionId, Regions};
+use super::rows::Row;
 use super::rurality::Census;
-use super::{Gazetteer, NAMELESS, Name, Row, Spot, Town};
+use super::stored::Compiled;
+use super::{NAMELESS, Spot, Town};
 use crate::countries::Conventions;
 use crate::point::Point;
 use crate::postcode::{Code, Postcode};
@@ -65,7 +67,7 @@ pub(crate) enum Positions {
     Centred,
 }
 
-pub(crate) fn compile(country: &Conventions, sources: Sources, positions: Positions) -> Gazetteer {
+pub(crate) fn compile(country: &Conventions, sources: Sources, positions: Positions) -> Compiled {
     let Sources {
         mut postal,
         towns,
@@ -271,10 +273,10 @@ impl Drafts {
     }
 
     /// Lays the towns out in the order that the rows first name them, which is what compresses.
-    fn finish(self, rows: Vec<DraftRow>, regions: Regions) -> Gazetteer {
-        let mut gazetteer = Gazetteer {
+    fn finish(self, rows: Vec<DraftRow>, regions: Regions) -> Compiled {
+        let mut gazetteer = Compiled {
             regions,
-            ..Gazetteer::default()
+            ..Compiled::default()
         };
         let mut first_names = vec![None; self.towns.len()];
         for (mut row, place) in rows {
@@ -300,15 +302,12 @@ impl Drafts {
     }
 }
 
-impl Gazetteer {
+impl Compiled {
     /// Adds a town, and returns the index of its first name.
     fn push(&mut self, draft: &Draft) -> u32 {
-        let first = self.names.len() as u32;
+        let first = self.name_towns.len() as u32;
         for name in &draft.names {
-            self.names.push(Name {
-                start: self.text.len() as u32,
-                town: self.towns.len() as u32,
-            });
+            self.name_towns.push(self.towns.len() as u32);
             self.text.extend([name, "\n"]);
         }
         self.towns.push(draft.town);

@@ -1,17 +1,37 @@
 //! A gazetteer as a section of a pack.
 
+use super::names::Names;
 use super::regions::Regions;
-use super::{Gazetteer, NAMELESS, Name, Row, Spot, Town};
+use super::rows::{Row, Rows};
+use super::{Gazetteer, Spot, Town};
 use crate::pack::columns::{Reader, Writer};
 use crate::point::Point;
 use crate::postcode::Code;
+use crate::spelling::name_key;
 
-impl Gazetteer {
+/// A gazetteer in the plain form in which it is put together.
+#[derive(Default)]
+pub(crate) struct Compiled {
+    /// Sorted by code.
+    pub(super) rows: Vec<Row>,
+    pub(super) towns: Vec<Town>,
+    pub(super) regions: Regions,
+    /// Every name, each followed by a line break.
+    pub(super) text: String,
+    /// The town of each name.
+    pub(super) name_towns: Vec<u32>,
+}
+
+impl Compiled {
+    pub(crate) fn postcodes(&self) -> usize {
+        self.rows.chunk_by(|a, b| a.code == b.code).count()
+    }
+
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let mut writer = Writer::default();
         writer.text(&self.regions.to_table());
         writer.text(&self.text);
-        writer.numbers(self.names.iter().map(|name| name.town.into()));
+        writer.numbers(self.name_towns.iter().map(|&town| town.into()));
         // Codes are left-aligned, so the unused low bytes of the longest would only lengthen every step.
         let unused = self
             .rows
@@ -29,7 +49,13 @@ impl Gazetteer {
         );
         writer.numbers(self.towns.iter().map(|town| town.population.into()));
         writer.numbers(self.towns.iter().map(|town| town.region.into()));
-        let anchored = self.towns.iter().zip(self.anchors(self.towns.len()));
+        let mut anchors = vec![None; self.towns.len()];
+        for row in &self.rows {
+            if let Some(name) = row.name() {
+                anchors[self.name_towns[name] as usize].get_or_insert(row.spot.point);
+            }
+        }
+        let anchored = self.towns.iter().zip(anchors);
         write_spots(
             &mut writer,
             &anchored
@@ -38,61 +64,36 @@ impl Gazetteer {
         );
         writer.finish()
     }
+}
 
+impl Gazetteer {
     pub(crate) fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let mut reader = Reader::new(bytes);
-        let (regions, text) = (
-            Regions::from_table(reader.text()?),
-            reader.text()?.to_owned(),
-        );
-        let starts = [0]
-            .into_iter()
-            .chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end as u32 + 1));
-        let names = starts
-            .zip(reader.numbers()?)
-            .map(|(start, town)| Name {
-                start,
-                town: town as u32,
-            })
-            .collect();
-        let mut gazetteer = Self {
+        let mut regions = Regions::from_table(reader.text()?);
+        let names = Names::new(reader.text()?, reader.numbers()?);
+        let (rows, anchors) = read_rows(&mut reader, &names)?;
+        let (populations, town_regions) = (reader.numbers()?, reader.numbers()?);
+        regions.keep_mapped(town_regions.clone().map(|region| region as u16));
+        let town = |(at, ((population, region), spot)): (usize, ((i64, i64), Spot))| Town {
+            spot: mirrored(spot, anchors.get(at).copied().flatten()),
+            population: population as u32,
+            region: region as u16,
+        };
+        let columns = populations.zip(town_regions).zip(read_spots(&mut reader)?);
+        let towns = columns.enumerate().map(town).map(Town::fields).collect();
+        Some(Self {
+            rows,
             regions,
+            towns,
             names,
-            rows: read_rows(&mut reader)?,
-            text,
-            ..Self::default()
-        };
-        let (populations, regions, spots) = (
-            reader.numbers()?,
-            reader.numbers()?,
-            read_spots(&mut reader)?,
-        );
-        let anchors = gazetteer.anchors(spots.len());
-        let town = |at: usize| Town {
-            spot: mirrored(spots[at], anchors[at]),
-            population: populations[at] as u32,
-            region: regions[at] as u16,
-        };
-        gazetteer.towns = (0..spots.len()).map(town).collect();
-        gazetteer
-            .regions
-            .keep_mapped(gazetteer.towns.iter().map(|town| town.region));
-        gazetteer.index_rows();
-        Some(gazetteer)
-    }
-
-    /// Most towns lie exactly at their first row, so they are stored as the way from there.
-    fn anchors(&self, towns: usize) -> Vec<Point> {
-        let mut anchors = vec![Point::default(); towns];
-        for row in self.rows.iter().rev().filter(|row| row.name != NAMELESS) {
-            anchors[self.names[row.name as usize].town as usize] = row.spot.point;
-        }
-        anchors
+        })
     }
 }
 
-/// Turns a position into the way to `anchor`, and back again.
-fn mirrored(spot: Spot, anchor: Point) -> Spot {
+/// Most towns lie exactly at their first row, so they are stored as the way from there.
+/// This turns a position into the way to that `anchor`, and back again.
+fn mirrored(spot: Spot, anchor: Option<Point>) -> Spot {
+    let anchor = anchor.unwrap_or_default();
     Spot {
         point: Point {
             lat: anchor.lat - spot.point.lat,
@@ -102,39 +103,46 @@ fn mirrored(spot: Spot, anchor: Point) -> Spot {
     }
 }
 
-fn read_rows(reader: &mut Reader) -> Option<Vec<Row>> {
-    let unused = *reader.numbers()?.first()?;
-    let (codes, names, regions) = (reader.numbers()?, reader.numbers()?, reader.numbers()?);
-    let row = |(at, spot): (usize, Spot)| Row {
-        code: Code((codes[at] as u64) << unused),
-        name: names[at] as u32,
-        name_mark: 0,
-        region: regions[at] as u16,
-        spot,
+/// The rows, and the anchor of each town that has one.
+fn read_rows(reader: &mut Reader, names: &Names) -> Option<(Rows, Vec<Option<Point>>)> {
+    let unused = reader.numbers()?.next()? as u32;
+    let (codes, row_names, regions) = (reader.numbers()?, reader.numbers()?, reader.numbers()?);
+    let named_towns = names
+        .len()
+        .checked_sub(1)
+        .map_or(0, |last| names.town(last) + 1);
+    let (mut anchors, mut marks) = (vec![None; named_towns], vec![None; names.len()]);
+    let row = |(((code, name), region), spot): (((i64, i64), i64), Spot)| {
+        let mut row = Row {
+            code: Code((code as u64) << unused),
+            name: name as u32,
+            name_mark: 0,
+            region: region as u16,
+            spot,
+        };
+        if let Some(name) = row.name() {
+            row.name_mark = *marks[name].get_or_insert_with(|| {
+                anchors[names.town(name)].get_or_insert(spot.point);
+                name_key(names.spelling(name)) as u32
+            });
+        }
+        row
     };
-    Some(
-        read_spots(reader)?
-            .into_iter()
-            .enumerate()
-            .map(row)
-            .collect(),
-    )
+    let columns = codes.zip(row_names).zip(regions).zip(read_spots(reader)?);
+    let rows = Rows::new(columns.map(row), unused);
+    Some((rows, anchors))
 }
 
 pub(crate) fn write_spots(writer: &mut Writer, spots: &[Spot]) {
-    writer.numbers(spots.iter().map(|spot| spot.point.lat.into()));
-    writer.numbers(spots.iter().map(|spot| spot.point.lon.into()));
-    writer.numbers(spots.iter().map(|spot| spot.rural.map_or(-1, i64::from)));
+    for field in 0..3 {
+        writer.numbers(spots.iter().map(|spot| spot.fields()[field].into()));
+    }
 }
 
-pub(crate) fn read_spots(reader: &mut Reader) -> Option<Vec<Spot>> {
+pub(crate) fn read_spots<'a>(
+    reader: &mut Reader<'a>,
+) -> Option<impl Iterator<Item = Spot> + use<'a>> {
     let (lats, lons, rural) = (reader.numbers()?, reader.numbers()?, reader.numbers()?);
-    let spot = |at: usize| Spot {
-        point: Point {
-            lat: lats[at] as i32,
-            lon: lons[at] as i32,
-        },
-        rural: (rural[at] >= 0).then_some(rural[at] == 1),
-    };
-    Some((0..lats.len()).map(spot).collect())
+    let spot = |((lat, lon), rural)| Spot::from_fields([lat as i32, lon as i32, rural as i32]);
+    Some(lats.zip(lons).zip(rural).map(spot))
 }

@@ -38,6 +38,7 @@ impl Writer {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Reader<'a> {
     bytes: &'a [u8],
 }
@@ -47,16 +48,16 @@ impl<'a> Reader<'a> {
         Self { bytes }
     }
 
-    pub(crate) fn numbers(&mut self) -> Option<Vec<i64>> {
+    /// Steps over a column, whose numbers are decoded as they are asked for.
+    pub(crate) fn numbers(&mut self) -> Option<impl Iterator<Item = i64> + Clone + use<'a>> {
         let count = self.varint()? as usize;
-        let mut column = Vec::with_capacity(count.min(self.bytes.len()));
+        let mut column = Self::new(self.skip_varints(count)?);
         let mut number = 0_i64;
-        while column.len() < count {
-            let step = self.varint()?;
+        Some(std::iter::from_fn(move || {
+            let step = column.varint()?;
             number = number.wrapping_add((step >> 1) as i64 ^ -((step & 1) as i64));
-            column.push(number);
-        }
-        Some(column)
+            Some(number)
+        }))
     }
 
     pub(crate) fn text(&mut self) -> Option<&'a str> {
@@ -66,6 +67,17 @@ impl<'a> Reader<'a> {
 
     pub(crate) fn remaining(&self) -> usize {
         self.bytes.len()
+    }
+
+    fn skip_varints(&mut self, mut count: usize) -> Option<&'a [u8]> {
+        let mut length = 0;
+        // Each takes a byte at least, so the next `count` bytes never reach past the last.
+        while count > 0 {
+            let next = self.bytes[length..].get(..count)?;
+            length += count;
+            count = next.iter().filter(|&&byte| byte >= 0x80).count();
+        }
+        self.bytes.split_off(..length)
     }
 
     #[inline]

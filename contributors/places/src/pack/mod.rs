@@ -84,7 +84,9 @@ impl Pack {
 
     pub(crate) fn section(&self, name: &str) -> Option<Vec<u8>> {
         let (_, range) = self.sections.iter().find(|(known, _)| known == name)?;
-        zstd::decode_all(&self.bytes[range.clone()]).ok()
+        let packed = &self.bytes[range.clone()];
+        let length = zstd::zstd_safe::get_frame_content_size(packed).ok()??;
+        zstd::bulk::decompress(packed, length as usize).ok()
     }
 
     pub(crate) fn text(&self, name: &str) -> String {

@@ -213,7 +213,8 @@ impl Entries {
             let lists = [self.country].into_iter().chain(self.country.shared());
             lists.into_iter().any(|country| {
                 !places::built_in(country.code)
-                    .rows_starting(Code::new(start))
+                    .rows
+                    .starting(Code::new(start))
                     .is_empty()
             })
         };
