@@ -15,7 +15,7 @@ mod queue;
 mod rules;
 mod run;
 
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -68,10 +68,13 @@ enum Command {
     Rules(rules::Rules),
     Data(data::Data),
     /// Print a shell's completion script
-    #[command(
-        after_help = "Example:\n  waybill completions bash > ~/.local/share/bash-completion/completions/waybill"
-    )]
+    #[command(after_help = "\
+Examples:
+  waybill completions bash > ~/.local/share/bash-completion/completions/waybill
+  waybill completions zsh > ~/.zfunc/_waybill
+  waybill completions fish > ~/.config/fish/completions/waybill.fish")]
     Completions {
+        /// The shell to complete for
         shell: clap_complete::Shell,
     },
 }
@@ -93,7 +96,10 @@ impl Command {
             Self::Rules(command) => command.execute(file)?,
             Self::Data(command) => command.execute()?,
             Self::Completions { shell } => {
-                clap_complete::generate(shell, &mut Cli::command(), "waybill", &mut io::stdout())
+                // The generator panics if it cannot write, as to a closed pipe.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "waybill", &mut script);
+                io::stdout().write_all(&script)?;
             }
         }
         Ok(ExitCode::SUCCESS)

@@ -65,7 +65,7 @@ impl BoardTally {
         Self {
             labels: wiring.contributors().map(place).collect(),
             turn_times: labels.iter().map(turn_time).collect(),
-            boards_until_timing: 0,
+            boards_until_timing: gap_between_timings(),
             counts: vec![0; counters.len()],
             counters,
             passes: histogram!("waybill_passes"),
@@ -102,8 +102,7 @@ impl BoardTally {
         for (label, time) in by_label {
             self.turn_times[label].record(time);
         }
-        // A fixed gap could fall in step with a pattern in the input.
-        self.boards_until_timing = fastrand::u32(..2 * TIMED_ONE_IN - 1);
+        self.boards_until_timing = gap_between_timings();
     }
 
     pub fn publish(&mut self) {
@@ -116,6 +115,11 @@ impl BoardTally {
             counter.increment(std::mem::take(count).into());
         }
     }
+}
+
+/// A fixed gap could fall in step with a pattern in the input, or always pick the first, cold board.
+fn gap_between_timings() -> u32 {
+    fastrand::u32(..2 * TIMED_ONE_IN - 1)
 }
 
 fn label(contributor: &Declaration) -> &str {
