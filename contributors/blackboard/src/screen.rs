@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use crate::bits::Bits;
 use crate::wiring::{Member, WiredFact};
-use crate::{Board, WiringError};
+use crate::{Board, Value, WiringError};
 
 /// An index over contributors that read one fact and have nothing to say about most of its values.
 pub trait Screen: Send + Sync {
@@ -19,7 +19,7 @@ pub trait Screen: Send + Sync {
 
     /// Is shown each value that comes to stand, and each new member of a set. Calls `admit` with the
     /// place in [`contributors`](Self::contributors) of any that could make a claim because of it.
-    fn admit(&self, key: usize, value: &dyn erased_serde::Serialize, admit: &mut dyn FnMut(usize));
+    fn admit(&self, key: usize, value: &Value<'_>, admit: &mut dyn FnMut(usize));
 }
 
 pub(crate) struct WiredScreen {
@@ -67,11 +67,16 @@ impl Board {
     #[inline]
     pub(crate) fn screen(&mut self, claim: usize) {
         let claim = &self.claims[claim];
-        let values = &self.columns[claim.fact.index()].values;
+        let values = &*self.columns[claim.fact.index()].values;
         for WiredScreen { screen, members } in &self.wiring.facts[claim.fact.index()].screens {
-            for value in claim.values.clone() {
+            let claimed = Value {
+                values,
+                range: claim.values.clone(),
+                is_set: true,
+            };
+            for value in claimed.each() {
                 let admit = &mut |at: usize| self.admitted.insert(members[at]);
-                screen.admit(claim.key, values.erased(value), admit);
+                screen.admit(claim.key, &value, admit);
             }
         }
     }

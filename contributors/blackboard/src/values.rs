@@ -67,6 +67,16 @@ impl<'a> Value<'a> {
         self.range.clone().map(move |index| values.erased(index))
     }
 
+    /// Each of those members as a value of its own.
+    pub fn each(&self) -> impl Iterator<Item = Self> + use<'a> {
+        let values = self.values;
+        self.range.clone().map(move |index| Self {
+            values,
+            range: index..index + 1,
+            is_set: false,
+        })
+    }
+
     /// The same members with their type, if it is `V`.
     pub fn downcast<V: 'static>(&self) -> Option<&'a [V]> {
         (self.values as &dyn Any)

@@ -4,14 +4,45 @@
 //! fact then meets only the sets that are filed under its own values, and those with no such test.
 
 use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
 
-use crate::expr::{Bindings, Expr, Value};
+use crate::expr::{Bindings, Comparison, Expr, Op, Read, Value};
 
 pub(crate) struct Sieve<T> {
     /// The tests that filing has not settled, and whose they are.
-    entries: Vec<(Vec<Expr>, T)>,
+    entries: Vec<(SmallVec<[Test; 2]>, T)>,
     filed: Vec<(Expr, HashMap<Value, Vec<usize>>)>,
     unfiled: Vec<usize>,
+}
+
+/// The commonest kind is held flat, since following a tree's pointers costs more than the comparison.
+enum Test {
+    Against(Read, Comparison, Value),
+    Other(Expr),
+}
+
+impl Test {
+    fn of(test: Expr) -> Self {
+        match &test {
+            Expr::Call(Op::Compare(comparison), sides)
+                if let [Expr::Read(read), Expr::Const(value)] = &sides[..] =>
+            {
+                Self::Against(read.clone(), *comparison, value.clone())
+            }
+            _ => Self::Other(test),
+        }
+    }
+
+    #[inline]
+    fn holds(&self, fact: &impl Bindings) -> bool {
+        match self {
+            Self::Against(read, comparison, value) => fact
+                .read(read)
+                .compare(value)
+                .is_some_and(|order| comparison.passes(order)),
+            Self::Other(test) => test.holds(fact),
+        }
+    }
 }
 
 impl<T> Sieve<T> {
@@ -37,8 +68,10 @@ impl<T> Sieve<T> {
         }
         let mut filed = Vec::from_iter(filed);
         filed.sort_by_cached_key(|(_, by_value)| by_value.values().flatten().min().copied());
+        let flat =
+            |(tests, owner): (Vec<Expr>, T)| (tests.into_iter().map(Test::of).collect(), owner);
         Self {
-            entries,
+            entries: entries.into_iter().map(flat).collect(),
             filed,
             unfiled,
         }

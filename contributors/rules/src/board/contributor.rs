@@ -3,14 +3,14 @@
 use std::ops::ControlFlow;
 
 use smallvec::SmallVec;
-use waybill_blackboard::{Declaration, FactRef, FactSpec, Read, Stop, Turn, Untyped};
+use waybill_blackboard::{Confidence, Declaration, FactRef, FactSpec, Read, Stop, Turn, Untyped};
 use waybill_replica::{Needs, Shared};
 use waybill_schemas::limits::ITEMS;
 
 use super::matcher::{Matcher, Probe};
 use crate::RulesError;
 use crate::expr::{Expr, Value};
-use crate::rule::{Action, Claim, Keys, Rule, Source, Vocabulary};
+use crate::rule::{Action, Claim, Keys, Pattern, Rule, Source, Vocabulary};
 
 pub(super) struct BoardRule {
     pub rule: Rule,
@@ -21,6 +21,8 @@ pub(super) struct BoardRule {
     pub replica: usize,
     /// Each with its place among the declared writes.
     claims: Vec<(usize, Claim)>,
+    /// Its one claim, where the index has made all of its tests and the claim is a constant.
+    foregone: Option<(Confidence, Value)>,
     declaration: Declaration,
 }
 
@@ -81,6 +83,7 @@ impl BoardRule {
             claims.extend(write.map(|write| (write, claim)));
         }
         Ok(Self {
+            foregone: foregone(&rule, &claims),
             rule,
             probes,
             clock,
@@ -111,6 +114,32 @@ impl BoardRule {
             ControlFlow::Break(())
         }
     }
+}
+
+/// Most rows of a decision table are like this.
+fn foregone(rule: &Rule, claims: &[(usize, Claim)]) -> Option<(Confidence, Value)> {
+    let always_holds = |pattern: &Pattern| {
+        let is_fixed =
+            matches!(pattern.source, Source::Board { read, .. } if rule.reads[read].is_fixed);
+        is_fixed && !pattern.negated && pattern.tests.is_empty()
+    };
+    let [
+        (
+            _,
+            Claim {
+                fact,
+                value: Expr::Const(value),
+                confidence: Expr::Const(confidence),
+                ..
+            },
+        ),
+    ] = claims
+    else {
+        return None;
+    };
+    let confidence = u8::try_from(confidence.as_int()?).ok()?;
+    (fact.is_declared() && rule.guard.is_empty() && rule.patterns.iter().all(always_holds))
+        .then(|| (confidence.into(), value.clone()))
 }
 
 fn declare_reads(rule: &Rule) -> Declaration {
@@ -174,6 +203,10 @@ impl Untyped for BoardRule {
     }
 
     fn take_turn(&self, turn: &mut Turn<'_>) -> Result<(), Stop> {
+        if let Some((confidence, value)) = &self.foregone {
+            turn.claim(turn.writes()[0], 0, *confidence, value.clone());
+            return Ok(());
+        }
         let (mut made, mut is_first) = (SmallVec::new(), true);
         Matcher::new(self, turn)
             .for_each(&mut |found| self.make(found, std::mem::take(&mut is_first), &mut made))?;

@@ -8,9 +8,9 @@ use waybill_blackboard::{FactId, Stop, Turn, View};
 use waybill_replica::{Index, NotReplicated, Shared, SharedFact};
 
 use super::contributor::BoardRule;
+use super::pick;
 use crate::expr::{Bindings, Expr, Read, Step, Value};
 use crate::limits;
-use crate::reflect::pick;
 use crate::rule::{FIRST_READ, Keys, Pattern, Source};
 
 /// How a pattern looks up shared facts: an index, and the values to look for in it.
@@ -45,7 +45,7 @@ impl Probe {
 
 /// What a pattern's variable stands for.
 enum Bound<'a> {
-    Board(&'a dyn erased_serde::Serialize, Keys, usize),
+    Board(waybill_blackboard::Value<'a>, Keys, usize),
     Shared(&'a SharedFact),
     Member(Value, usize),
     /// That of a `without` which found nothing.
@@ -191,10 +191,10 @@ impl<'a> Matcher<'a> {
         &self,
         fact: FactId,
         key: usize,
-    ) -> impl Iterator<Item = &'a dyn erased_serde::Serialize> + use<'a> {
+    ) -> impl Iterator<Item = waybill_blackboard::Value<'a>> + use<'a> {
         self.view
             .standing(fact, key)
-            .flat_map(|(value, _)| value.members())
+            .flat_map(|(value, _)| value.each())
     }
 
     /// A fact that is used by name: its one value or, if it can have many, the list of them.
@@ -203,7 +203,7 @@ impl<'a> Matcher<'a> {
         let at = |key, path| {
             self.values(fact, key)
                 .next()
-                .map_or(Value::Null, |value| pick(value, path))
+                .map_or(Value::Null, |value| pick(&value, path))
         };
         let list = match (self.rule.rule.reads[read].keys(), path) {
             (Keys::One | Keys::Named(_), _) => return at(0, path),
@@ -211,7 +211,7 @@ impl<'a> Matcher<'a> {
             (Keys::Numbered, _) => (0..self.view.keys(fact)).map(|key| at(key, &[])).collect(),
             (Keys::Set, _) => {
                 let mut seen = foldhash::HashSet::default();
-                let members = self.values(fact, 0).map(Value::of);
+                let members = self.values(fact, 0).map(|member| pick(&member, &[]));
                 members
                     .filter(|member| seen.insert(member.clone()))
                     .collect()
@@ -229,7 +229,7 @@ impl Bindings for Matcher<'_> {
             (Some(Bound::Board(.., key) | Bound::Member(_, key)), [Step::Key]) => {
                 (*key as i64).into()
             }
-            (Some(Bound::Board(value, ..)), _) => pick(*value, path),
+            (Some(Bound::Board(value, ..)), _) => pick(value, path),
             (Some(Bound::Shared(fact)), _) => Value::from_fields(&fact.fields, path),
             (Some(Bound::Member(value, _)), _) => return Cow::Borrowed(value.at(path)),
             (Some(Bound::Nothing), _) => Value::Null,
@@ -242,7 +242,7 @@ impl Bindings for Matcher<'_> {
             .get(self.rule.clock)
             .and_then(|&clock| self.values(clock, 0).next());
         clock
-            .and_then(|time| Value::of(time).as_time())
+            .and_then(|time| pick(&time, &[]).as_time())
             .unwrap_or_default()
     }
 }

@@ -8,15 +8,25 @@ use std::collections::BTreeMap;
 
 use waybill_blackboard::WiringBuilder;
 use waybill_replica::Needs;
+use waybill_schemas::Consignment;
 
-use crate::RulesError;
+use crate::expr::{Step, Value};
 use crate::rule::{Rule, Vocabulary};
+use crate::{RulesError, reflect};
 use contributor::BoardRule;
 use matcher::Probe;
 use screen::{Anchor, RuleIndex};
 
 /// What all rules are called where they count as one, as in metrics.
 pub const FAMILY: &str = "rules";
+
+/// Part of one value on the board. Most reads are of the input, and knowing its type saves a dynamic call for each field passed.
+fn pick(value: &waybill_blackboard::Value, path: &[Step]) -> Value {
+    match value.downcast::<Consignment>() {
+        Some([consignment]) => reflect::pick(consignment, path),
+        _ => reflect::pick(value, path),
+    }
+}
 
 pub(crate) fn scans(rule: &Rule) -> bool {
     let patterns = rule.patterns.iter().cloned().enumerate();

@@ -6,8 +6,8 @@ use std::cell::OnceCell;
 use smallvec::SmallVec;
 use waybill_blackboard::Screen;
 
+use super::pick;
 use crate::expr::{Bindings, Expr, Read, Step, Value};
-use crate::reflect::pick;
 use crate::rule::{FIRST_READ, Keys, Rule, Source};
 use crate::sieve::Sieve;
 
@@ -156,7 +156,12 @@ impl Screen for RuleIndex {
         &self.rules
     }
 
-    fn admit(&self, key: usize, value: &dyn erased_serde::Serialize, admit: &mut dyn FnMut(usize)) {
+    fn admit(
+        &self,
+        key: usize,
+        value: &waybill_blackboard::Value<'_>,
+        admit: &mut dyn FnMut(usize),
+    ) {
         let fields = Fields {
             value,
             paths: &self.paths,
@@ -172,7 +177,7 @@ impl Screen for RuleIndex {
 
 /// Reads each field at most once, however many rules test it.
 struct Fields<'a> {
-    value: &'a dyn erased_serde::Serialize,
+    value: &'a waybill_blackboard::Value<'a>,
     paths: &'a [Vec<Step>],
     read: SmallVec<[OnceCell<Value>; 16]>,
 }

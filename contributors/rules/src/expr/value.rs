@@ -106,6 +106,12 @@ impl Value {
     /// `None` if either is missing, or they are not of one kind.
     #[inline]
     pub(crate) fn compare(&self, other: &Self) -> Option<Ordering> {
+        if let (Self::Number(one), Self::Number(other)) = (self, other) {
+            return Some(match one.scale() == other.scale() {
+                true => one.mantissa().cmp(&other.mantissa()),
+                false => one.cmp(other),
+            });
+        }
         let alike = std::mem::discriminant(self) == std::mem::discriminant(other);
         (alike && !self.is_null()).then(|| self.cmp(other))
     }

@@ -79,6 +79,15 @@ impl RuleFile {
     }
 
     pub fn show(&self, mistake: &Mistake) -> RulesError {
+        let (before, after) = self
+            .text
+            .split_at(self.text.floor_char_boundary(mistake.span.start));
+        let mut line = before.rsplit('\n').take(1).chain(after.split('\n').take(1));
+        let mut mistake = mistake.clone();
+        if line.any(|half| half.contains('\u{a0}')) {
+            mistake.message +=
+                "\nthis line has a no-break space, which YAML does not take for a space";
+        }
         mistake.in_text(&self.name, &self.text)
     }
 }

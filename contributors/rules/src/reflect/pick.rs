@@ -12,6 +12,7 @@ type Error = std::fmt::Error;
 type Picked = Result<Value, Error>;
 
 /// What has no counterpart in the language is missing.
+#[inline(never)]
 pub(crate) fn pick(data: &(impl Serialize + ?Sized), path: &[Step]) -> Value {
     data.serialize(Picker(path)).unwrap_or_default()
 }
@@ -43,6 +44,10 @@ impl<'a> Picker<'a> {
     fn open(self, is_raw: bool) -> Result<Parts<'a>, Error> {
         Ok(Parts {
             path: self.0,
+            wanted: match self.0 {
+                [Step::Field(name), ..] => name,
+                _ => "",
+            },
             is_raw,
             ..Parts::default()
         })
@@ -182,6 +187,8 @@ impl<'a> ser::Serializer for Picker<'a> {
 #[derive(Default)]
 struct Parts<'a> {
     path: &'a [Step],
+    /// The name in the path's first step.
+    wanted: &'a str,
     is_raw: bool,
     count: usize,
     key: Text,
@@ -193,8 +200,8 @@ impl Parts<'_> {
     #[inline]
     fn add(&mut self, name: &str, part: &(impl Serialize + ?Sized)) -> Result<(), Error> {
         match self.path {
-            [] => self.all.push((name.into(), Value::of(part))),
-            [Step::Field(wanted), rest @ ..] if wanted == name => self.found = pick(part, rest),
+            [] => self.keep(name, part),
+            [Step::Field(_), rest @ ..] if self.wanted == name => self.found = pick(part, rest),
             [Step::Index(wanted), rest @ ..] if *wanted == self.count => {
                 self.found = pick(part, rest)
             }
@@ -202,6 +209,12 @@ impl Parts<'_> {
         }
         self.count += 1;
         Ok(())
+    }
+
+    /// Out of line, so that passing over a field is only a comparison.
+    #[inline(never)]
+    fn keep(&mut self, name: &str, part: &(impl Serialize + ?Sized)) {
+        self.all.push((name.into(), Value::of(part)));
     }
 
     fn finish(self, whole: impl FnOnce(Vec<(Text, Value)>) -> Value) -> Picked {

@@ -156,7 +156,10 @@ impl Vocabulary {
 
 fn field_type(node: &Node) -> Checked<FieldType> {
     let name = node.text()?;
-    match FIELD_TYPES.iter().find(|(own, _)| *own == name) {
+    match FIELD_TYPES
+        .iter()
+        .find(|(own, _)| own.eq_ignore_ascii_case(name))
+    {
         Some((_, kind)) => Ok(*kind),
         None => unknown(&node.span, "type", name, FIELD_TYPES.map(|(name, _)| name)),
     }

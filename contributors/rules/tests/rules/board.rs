@@ -271,6 +271,33 @@ rules:
 }
 
 #[test]
+fn the_best_row_of_a_decision_table_wins() {
+    let mut desk = Desk::new(
+        r#"
+facts: { lane: string }
+rules:
+  - { name: other, when: [], propose: { fact: lane, value: "'road'", confidence: 1 } }
+  - { name: heavy, when: [{ match: consignment, where: "consignment.parcels[0].weight.value >= 30.5" }], propose: { fact: lane, value: "'sea'", confidence: 9 } }
+  - { name: ours, when: [{ where: "consignment.account == 'a' && consignment.parcels[0].weight.value > 1" }], propose: { fact: lane, value: "'air'", confidence: 5 } }
+  - { name: never, when: [{ without: consignment }], propose: { fact: lane, value: "'none'", confidence: 99 } }"#,
+        &[],
+    );
+    for (account, weight, lane) in [
+        ("a", 1.0, "road"),
+        ("a", 30.4, "air"),
+        ("a", 31.0, "sea"),
+        ("b", 2.0, "road"),
+        ("b", 30.5, "sea"),
+    ] {
+        let parcels = json!([{"weight": {"value": weight, "unit": "kg"}}]);
+        assert_eq!(
+            desk.settle(json!({"account": account, "parcels": parcels}))["lane"],
+            lane
+        );
+    }
+}
+
+#[test]
 fn a_rule_that_cannot_look_facts_up_is_known() {
     let rules = checked("
 shared: { b: { fields: { id: string } } }

@@ -175,7 +175,8 @@ fn declarations_and_files_are_checked() {
         ("# nothing\n".into(), "write `rules: []`"),
         ("rule: []".into(), "did you mean `rules`?"),
         ("rules: [".into(), "not YAML"),
-        ("facts: { risk: int }".into(), "is a built-in fact"),
+        ("facts:\n  a:\u{a0}INT".into(), "no-break space"),
+        ("facts: { risk: INT }".into(), "is a built-in fact"),
         ("facts: { a: strng }".into(), "did you mean `string`?"),
         (
             "facts: { a: int }\n---\nfacts: { a: bool }".into(),

@@ -16,7 +16,7 @@ use super::{Heat, timed};
 pub const DECISIONS: usize = SAMPLES * LAPS;
 /// Few enough to stay in the cache, as a consignment that has just been decoded is.
 const SAMPLES: usize = 1_000;
-const LAPS: usize = 300;
+const LAPS: usize = 1_000;
 const COUNTRIES: u8 = 45;
 const BLOCKED: u32 = 100_000;
 
@@ -86,7 +86,8 @@ impl Workload {
         self.samples.iter().map(consignment).collect()
     }
 
-    /// Every match is a claim that goes through the gate and into the trail. Copying the input is timed too.
+    /// Every match is a claim that goes through the gate and into the trail. Copying the input, which
+    /// a worker never does, is timed alone and taken off.
     pub fn ours(&self) -> Heat {
         let (board, mut needs) = (
             Wiring::builder()
@@ -125,14 +126,10 @@ impl Workload {
             board.settle(10).unwrap();
             board.trail().len() as u64
         };
-        let (seconds, firings) = timed(|| {
-            consignments
-                .iter()
-                .cycle()
-                .take(DECISIONS)
-                .map(decide)
-                .sum()
-        });
+        let all = || consignments.iter().cycle().take(DECISIONS);
+        let (copying, ()) = timed(|| all().for_each(|one| drop(std::hint::black_box(one.clone()))));
+        let (seconds, firings) = timed(|| all().map(decide).sum());
+        let seconds = seconds - copying;
         Heat { seconds, firings }
     }
 
