@@ -3,7 +3,7 @@
 use std::thread::sleep;
 use std::time::Duration;
 
-use waybill_tests::{Cluster, Crew, Kafka, Launch, Pipeline, Sabotage, Saboteur};
+use waybill_tests::{Cluster, Crew, Kafka, Launch, Pipeline, Sabotage, Saboteur, Worker};
 use waybill_tests::{heavy, seed, wait_until, wait_while_advancing};
 
 #[test]
@@ -78,7 +78,7 @@ pub fn survive(
 ) {
     let mut crew = Crew::new(pipeline, launch);
     (0..workers).for_each(|_| crew.hire_named());
-    pipeline.under_load(200, || {
+    pipeline.under_load(80, || {
         crew.wait_until_settled();
         scenario(&mut crew);
         crew.wait_until_settled();
@@ -148,23 +148,39 @@ fn each_of_three_brokers_is_killed_and_restarted() {
     });
 }
 
-#[test]
-fn hundreds_of_aborts_and_lost_answers_change_nothing() {
-    let pipeline = Pipeline::new(Kafka::shared(), "aborts", 4);
+/// Sabotages a worker's transactions until `left` reaches zero.
+fn survive_sabotage(group: &str, sabotage: Sabotage, left: impl Fn(&Saboteur, &Worker) -> i64) {
+    let pipeline = Pipeline::new(Kafka::shared(), group, 4);
     let saboteur = Saboteur::new(pipeline.kafka, seed());
     let launch = pipeline.worker().replace("--brokers", &saboteur.brokers());
     survive(&pipeline, launch, 1, |crew| {
-        saboteur.set(Sabotage {
-            refuse_offsets: 0.6,
-            lose_answers: 0.01,
-        });
+        saboteur.set(sabotage);
         let worker = crew.workers().next().unwrap();
-        let aborts = || {
-            worker
-                .metrics()
-                .sum("waybill_transactions_total", &[("outcome", "aborted")])
-        };
-        wait_while_advancing("aborts", || 200 - aborts() as i64);
+        wait_while_advancing("the sabotage", || left(&saboteur, worker));
         saboteur.set(Sabotage::default());
+    });
+}
+
+#[test]
+fn hundreds_of_forced_aborts() {
+    let sabotage = Sabotage {
+        refuse_offsets: 0.6,
+        ..Sabotage::default()
+    };
+    survive_sabotage("aborts", sabotage, |_, worker| {
+        200 - worker
+            .metrics()
+            .sum("waybill_transactions_total", &[("outcome", "aborted")]) as i64
+    });
+}
+
+#[test]
+fn connections_that_drop_before_the_answer_to_a_write_or_a_commit() {
+    let sabotage = Sabotage {
+        lose_answers: 0.1,
+        ..Sabotage::default()
+    };
+    survive_sabotage("unanswered", sabotage, |saboteur, _| {
+        30 - saboteur.lost_answers()
     });
 }

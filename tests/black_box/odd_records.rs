@@ -15,7 +15,9 @@ fn all_five_codecs_are_read() {
         );
         sender.send(pipeline.traffic().take(100));
     }
-    pipeline.work_through(&pipeline.worker(), []);
+    // Meant for the producer, this must not trouble the consumer.
+    let launch = pipeline.worker().set("message.max.bytes", "5000000");
+    pipeline.work_through(&launch, []);
     assert_eq!(pipeline.audit().assert_exactly_once().enriched, 495);
 }
 

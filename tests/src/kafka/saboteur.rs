@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -32,6 +32,7 @@ struct Route {
     port: Port,
     broker: SocketAddr,
     plan: Mutex<(Sabotage, fastrand::Rng)>,
+    lost: AtomicI64,
     closed: AtomicBool,
 }
 
@@ -41,6 +42,7 @@ impl Saboteur {
             port: Port::free(),
             broker: kafka.brokers().parse().expect("a cluster of one broker"),
             plan: Mutex::new((Sabotage::default(), fastrand::Rng::with_seed(seed))),
+            lost: AtomicI64::new(0),
             closed: AtomicBool::new(false),
         });
         let listener = TcpListener::bind(route.port.to_string()).unwrap();
@@ -57,6 +59,10 @@ impl Saboteur {
 
     pub fn brokers(&self) -> String {
         self.0.port.to_string()
+    }
+
+    pub fn lost_answers(&self) -> i64 {
+        self.0.lost.load(Ordering::Relaxed)
     }
 
     pub fn set(&self, sabotage: Sabotage) {
@@ -97,7 +103,10 @@ impl Route {
         let (sabotage, rng) = &mut *self.plan.lock().unwrap();
         match kind {
             METADATA | FIND_COORDINATOR => self.readdress(answer),
-            PRODUCE | END_TXN => return rng.f32() >= sabotage.lose_answers,
+            PRODUCE | TXN_OFFSET_COMMIT | END_TXN if rng.f32() < sabotage.lose_answers => {
+                self.lost.fetch_add(1, Ordering::Relaxed);
+                return false;
+            }
             TXN_OFFSET_COMMIT if rng.f32() < sabotage.refuse_offsets => {
                 // The answer ends with the last partition's error code and three empty tag lists.
                 let code = answer.len() - 5;

@@ -35,7 +35,6 @@ const CONSUMER: &[(&str, &str)] = &[
     ("isolation.level", "read_committed"),
     ("auto.offset.reset", "earliest"),
     ("check.crcs", "true"),
-    // Prefetch is counted after decompression, but a fetch is limited before it.
     ("queued.max.messages.kbytes", "12288"),
     ("queued.min.messages", "20000"),
     ("fetch.max.bytes", "1048576"),
@@ -175,7 +174,8 @@ impl Connection {
                     .iter()
                     .chain(if is_classic { CLASSIC_GROUP } else { &[] }),
             );
-        config.set("group.id", group);
+        // Users set this for the producer, and a consumer refuses one that is over its fetch size.
+        config.set("group.id", group).remove("message.max.bytes");
         config
     }
 

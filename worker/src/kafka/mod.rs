@@ -14,6 +14,7 @@ mod lanes;
 mod loader;
 mod native;
 mod options;
+mod prefetch;
 mod publisher;
 mod range;
 mod scan;

@@ -7,7 +7,9 @@ use std::ptr;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use rdkafka::ClientContext;
 use rdkafka::bindings as c;
+use rdkafka::client::Client;
 use rdkafka::error::RDKafkaErrorCode;
 use rdkafka::message::BorrowedMessage;
 use rdkafka::producer::{Producer, ThreadedProducer};
@@ -48,6 +50,25 @@ pub fn flush(
     outcome(unsafe {
         c::rd_kafka_flush(producer.client().native_ptr(), timeout.as_millis() as i32)
     })
+}
+
+/// Changes `fetch.max.bytes` on a running consumer, for which librdkafka has no call.
+pub fn set_fetch_bytes(consumer: &Client<impl ClientContext>, bytes: u64) {
+    let value = CString::new(bytes.to_string()).expect("digits hold no NUL");
+    // SAFETY: the client is alive and owns its configuration. Setting this property stores one aligned
+    // int and frees nothing. The broker threads of the librdkafka that we link copy that int into
+    // each fetch and derive nothing from it, so they see the old size or the new, and either is valid.
+    // The test of a compressible backlog fails if a later librdkafka stops reading it there.
+    unsafe {
+        let live = c::rd_kafka_conf(consumer.native_ptr()).cast_mut();
+        c::rd_kafka_conf_set(
+            live,
+            c"fetch.max.bytes".as_ptr(),
+            value.as_ptr(),
+            ptr::null_mut(),
+            0,
+        );
+    }
 }
 
 fn outcome(code: RDKafkaRespErr) -> Result<(), RDKafkaErrorCode> {

@@ -12,6 +12,7 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use super::client::{self, create, fit_batches, is_corruption};
 use super::flow::Flow;
 use super::options::Guarantee;
+use super::prefetch::Prefetch;
 use super::publisher::Publisher;
 use super::transaction::{Fault, Transactor};
 use super::{Limits, Worker};
@@ -26,8 +27,11 @@ const LONGEST_NAP: Duration = Duration::from_millis(20);
 
 pub type Consumer = BaseConsumer<Member>;
 
-/// The consumer's context. Only the session's thread takes the lock, in the loop or in a callback.
-pub struct Member(Mutex<Flow>);
+/// The consumer's context. Only the session's thread takes the locks, in the loop or in a callback.
+pub struct Member {
+    flow: Mutex<Flow>,
+    prefetch: Mutex<Prefetch>,
+}
 
 pub fn run(
     worker: &Arc<Worker>,
@@ -83,15 +87,11 @@ fn join(
             .clone()
             .map(|name| ("group.instance.id".to_owned(), name)),
     );
-    let mut consumer: Consumer = create(
-        &config,
-        Member(Mutex::new(Flow::new(
-            worker,
-            pool.clone(),
-            publisher,
-            joining,
-        )?)),
-    )?;
+    let member = Member {
+        flow: Mutex::new(Flow::new(worker, pool.clone(), publisher, joining)?),
+        prefetch: Mutex::new(Prefetch::new(&mut config)),
+    };
+    let mut consumer: Consumer = create(&config, member)?;
     let this_thread = std::thread::current();
     consumer.set_nonempty_callback(move || this_thread.unpark());
     consumer
@@ -108,7 +108,7 @@ fn join(
 }
 
 fn flow(consumer: &Consumer) -> MutexGuard<'_, Flow> {
-    consumer.context().0.lock().unwrap()
+    consumer.context().flow.lock().unwrap()
 }
 
 fn turn_until_shutdown(consumer: &Consumer, worker: &Worker, pulse: &Pulse) -> Result<(), Fault> {
@@ -139,6 +139,12 @@ fn turn_until_shutdown(consumer: &Consumer, worker: &Worker, pulse: &Pulse) -> R
 
 /// Polls for as long as there are records and room for them. Says whether there were any.
 fn take_in(consumer: &Consumer) -> Result<bool, Fault> {
+    consumer
+        .context()
+        .prefetch
+        .lock()
+        .unwrap()
+        .apply(consumer.client());
     let mut polls = 0;
     let mut has_room = flow(consumer).may_poll();
     while has_room && polls < POLLS_A_TURN {
@@ -171,6 +177,10 @@ fn judge(consumer: &Consumer, error: KafkaError) -> Result<(), Fault> {
 }
 
 impl ClientContext for Member {
+    fn stats_raw(&self, statistics: &[u8]) {
+        self.prefetch.lock().unwrap().observe(statistics);
+    }
+
     fn log(&self, level: RDKafkaLogLevel, facility: &str, message: &str) {
         client::log(level, facility, message);
     }

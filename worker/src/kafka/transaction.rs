@@ -1,10 +1,13 @@
 //! Sends records and commits them with their offsets, and says what to do when that fails.
 
-use std::sync::Arc;
+use std::cell::Cell;
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
-use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer, ConsumerContext};
+use rdkafka::consumer::{
+    BaseConsumer, CommitMode, Consumer, ConsumerContext, ConsumerGroupMetadata,
+};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::producer::{Producer, PurgeConfig, ThreadedProducer};
 use rdkafka::{ClientConfig, TopicPartitionList};
@@ -12,10 +15,13 @@ use rdkafka::{ClientConfig, TopicPartitionList};
 use super::client::create;
 use super::native::{self, Header, Outgoing, Topic};
 use super::{Quiet, Shutdown};
+use crate::runtime;
 use crate::telemetry::{Hold, Pulse};
 
 /// One try at a call to the broker. Between tries the loop shows that it is alive.
 const TRY: Duration = Duration::from_secs(2);
+/// A try that has lasted this long will not return.
+const HUNG: Duration = Duration::from_secs(8);
 /// After this long, a call that is still being retried is given up for a fresh start.
 const PATIENCE: Duration = Duration::from_secs(120);
 
@@ -136,10 +142,7 @@ impl Transactor {
             return Err(Fault::Abort("the group gave our partitions away".into()));
         }
         if self.is_transactional {
-            self.insist("sending offsets", || {
-                self.producer
-                    .send_offsets_to_transaction(offsets, &membership, TRY)
-            })?;
+            self.send_offsets(offsets, membership)?;
         }
         self.commit_records()?;
         if !self.is_transactional {
@@ -149,6 +152,35 @@ impl Transactor {
                 .map_err(|error| Fault::Abort(format!("committing offsets: {error}")))?;
         }
         Ok(())
+    }
+
+    /// librdkafka ignores this call's timeout while it looks for the group's coordinator, and can
+    /// wait for ever if a connection drops then. So another thread makes the call, and is left behind if need be.
+    fn send_offsets(
+        &self,
+        offsets: &TopicPartitionList,
+        membership: ConsumerGroupMetadata,
+    ) -> Result<(), Fault> {
+        let (membership, is_hung) = (Arc::new(membership), Cell::new(false));
+        self.insist("sending offsets", || {
+            let (producer, offsets, membership) =
+                (self.producer.clone(), offsets.clone(), membership.clone());
+            let (done, answer) = mpsc::channel();
+            runtime::get().spawn_blocking(move || {
+                done.send(producer.send_offsets_to_transaction(&offsets, &membership, TRY))
+                    .is_ok()
+            });
+            answer.recv_timeout(HUNG).unwrap_or_else(|_| {
+                is_hung.set(true);
+                Ok(())
+            })
+        })?;
+        match is_hung.get() {
+            true => Err(Fault::Restart(
+                "sending offsets: the group's coordinator cannot be reached".into(),
+            )),
+            false => Ok(()),
+        }
     }
 
     /// Commits what was sent, with no offsets.
