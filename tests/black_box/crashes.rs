@@ -1,7 +1,7 @@
 //! Workers, brokers and transactions that die at bad moments.
 
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use waybill_tests::{Cluster, Crew, Kafka, Launch, Pipeline, Sabotage, Saboteur, Worker};
 use waybill_tests::{heavy, seed, wait_until, wait_while_advancing};
@@ -119,7 +119,12 @@ fn the_only_broker_is_killed_and_restarted() {
         wait_until("the worker to notice", || {
             worker.probe("/readyz") == Some(503)
         });
-        assert_eq!(worker.probe("/healthz"), Some(200));
+        // An outage that outlasts the session makes the broker call a static member fenced.
+        let since = Instant::now();
+        wait_until("the session to lapse", || {
+            assert_eq!(worker.probe("/healthz"), Some(200));
+            since.elapsed() > Duration::from_secs(12)
+        });
         kafka.restart(0);
     });
 }

@@ -1,5 +1,8 @@
 //! Memory stays flat, and under the budget in `docs/guarantee.md`.
 
+use std::time::Duration;
+
+use rdkafka::consumer::{BaseConsumer, Consumer};
 use waybill_tests::{
     Kafka, Pipeline, Record, Sender, Worker, consignment, heavy, wait_until, wait_while_advancing,
 };
@@ -60,17 +63,31 @@ fn two_million_records_with_no_scrape() {
 #[test]
 fn fifty_rebalances() {
     let pipeline = Pipeline::new(Kafka::shared(), "churn", 8);
-    let launch = pipeline.worker().set("heartbeat.interval.ms", "100");
-    let resident = launch.start();
+    let resident = pipeline
+        .worker()
+        .set("heartbeat.interval.ms", "100")
+        .start();
     let owned = || resident.metrics().sum("waybill_partitions", &[]);
+    // A bare consumer that commits nothing, since a worker would spend its visit starting up.
+    let mut visitor = pipeline.kafka.client();
+    visitor
+        .set("group.id", &pipeline.group)
+        .set("enable.auto.commit", "false")
+        .set("heartbeat.interval.ms", "100")
+        .set("partition.assignment.strategy", "cooperative-sticky");
     let visit = || {
         wait_until("it to own everything", || owned() == 9.);
-        let mut visitor = launch.start();
-        wait_until("it to share", || owned() < 9.);
-        assert!(visitor.terminate().success());
+        let visitor: BaseConsumer = visitor.create().unwrap();
+        visitor
+            .subscribe(&[&pipeline.input, &pipeline.retry])
+            .unwrap();
+        wait_until("it to share", || {
+            visitor.poll(Duration::ZERO);
+            visitor.assignment().unwrap().count() > 0
+        });
         resident.memory()
     };
-    let sizes: Vec<_> = pipeline.under_load(200, || (0..25).map(|_| visit()).collect());
+    let sizes: Vec<_> = pipeline.under_load(80, || (0..25).map(|_| visit()).collect());
     assert!(
         sizes[24] < BUDGET_MIB.min(sizes[4] + FLAT_MIB),
         "{sizes:?} MiB"

@@ -17,6 +17,7 @@ mod options;
 mod prefetch;
 mod publisher;
 mod range;
+mod restarts;
 mod scan;
 mod session;
 mod storm;
@@ -24,9 +25,9 @@ mod transaction;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
 pub use client::{Connection, Quiet, create, fit_batches, is_corruption};
 pub use cluster::{Cluster, Limits};
@@ -40,12 +41,7 @@ pub use transaction::{Fault, Transactor};
 
 use crate::engine::{Engine, Pool};
 use crate::telemetry::{Hold, Pulse};
-
-/// Fresh starts in quick succession after which the worker gives up, and leaves it to its supervisor.
-/// They span more than the 45 s for which KIP-848 keeps a crashed member's name from us.
-const MOST_RESTARTS: u32 = 20;
-/// A session that lasted this long was healthy.
-const HEALTHY: Duration = Duration::from_secs(60);
+use restarts::Restarts;
 
 /// Asks the worker to finish what it holds and return.
 #[derive(Clone, Default)]
@@ -82,18 +78,19 @@ impl Worker {
             .instance
             .clone()
             .unwrap_or_else(|| format!("{:016x}", fastrand::u64(..)));
-        let mut restarts = 0;
+        let mut restarts = Restarts::default();
         loop {
             let started = Instant::now();
-            let cause = match session::run(&worker, &instance, &pool, &pulse, limits, not_ready) {
+            let fault = match session::run(&worker, &instance, &pool, &pulse, limits, not_ready) {
                 Ok(()) => return Ok(()),
                 Err(Fault::Stop(error)) => return Err(error),
-                Err(fault) => {
-                    limits = worker.limits_after(&fault, limits);
-                    anyhow::Error::from(fault).to_string()
-                }
+                Err(fault) => fault,
             };
             not_ready = Hold::new("starting afresh");
+            pulse.rest();
+            limits = worker.limits_after(&fault, limits);
+            let was_fenced = worker.options.instance.is_some() && matches!(fault, Fault::Fenced(_));
+            let cause = anyhow::Error::from(fault).to_string();
             if worker.shutdown.is_requested() {
                 tracing::warn!(
                     cause,
@@ -101,23 +98,9 @@ impl Worker {
                 );
                 return Ok(());
             }
-            restarts = if started.elapsed() > HEALTHY {
-                1
-            } else {
-                restarts + 1
-            };
-            if restarts > MOST_RESTARTS {
-                return Err(anyhow!(
-                    "gave up after {MOST_RESTARTS} fresh starts: {cause}"
-                ));
-            }
-            tracing::warn!(
-                cause,
-                restarts,
-                "starting afresh from the committed offsets"
-            );
-            pulse.rest();
-            std::thread::sleep(Duration::from_millis(100 << restarts.min(6)));
+            let pause = restarts.allow(started.elapsed(), was_fenced, &cause)?;
+            tracing::warn!(cause, "starting afresh from the committed offsets");
+            std::thread::sleep(pause);
         }
     }
 

@@ -166,7 +166,7 @@ fn take_in(consumer: &Consumer) -> Result<bool, Fault> {
 /// Most of a consumer's errors pass by themselves, and the context has logged them.
 fn judge(consumer: &Consumer, error: KafkaError) -> Result<(), Fault> {
     match (consumer.client().fatal_error(), error.rdkafka_error_code()) {
-        (Some((Code::FencedInstanceId, _)), _) => Err(anyhow!("another worker has taken this --instance name; give each its own").into()),
+        (Some((Code::FencedInstanceId, cause)), _) => Err(Fault::Fenced(cause)),
         (Some((_, cause)), _) => Err(Fault::Restart(cause)),
         _ if is_corruption(&error) => {
             Err(anyhow!("a batch on the input is corrupt ({error}); stopping, since going on would lose its records").into())

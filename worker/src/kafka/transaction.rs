@@ -32,6 +32,8 @@ pub enum Fault {
     Abort(String),
     /// New clients, and offsets from the broker.
     Restart(String),
+    /// The same, unless a live worker has our name.
+    Fenced(String),
     /// The same, with lower limits on a record's size, or the replay would never end.
     TooLarge,
     /// The same, after a new look at what the topics take.
@@ -49,7 +51,7 @@ impl From<anyhow::Error> for Fault {
 impl From<Fault> for anyhow::Error {
     fn from(fault: Fault) -> Self {
         match fault {
-            Fault::Abort(cause) | Fault::Restart(cause) => anyhow!(cause),
+            Fault::Abort(cause) | Fault::Restart(cause) | Fault::Fenced(cause) => anyhow!(cause),
             Fault::TooLarge => anyhow!("the broker refused a record as too large"),
             Fault::Invalid => anyhow!("the broker refused a record as invalid for its topic"),
             Fault::Stop(error) => error,
@@ -285,6 +287,9 @@ impl Transactor {
             | Code::TopicAuthorizationFailed
             | Code::GroupAuthorizationFailed
             | Code::InvalidTransactionTimeout => Fault::Stop(anyhow!(cause)),
+            Code::Fenced | Code::ProducerFenced if is_fatal || fatal.is_some() => {
+                Fault::Fenced(cause)
+            }
             _ if is_fatal || fatal.is_some() => Fault::Restart(cause),
             _ => Fault::Abort(cause),
         }
