@@ -12,6 +12,8 @@ mod generate;
 mod lines;
 mod memory;
 mod queue;
+#[cfg(test)]
+mod reference;
 mod rules;
 mod run;
 

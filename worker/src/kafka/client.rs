@@ -16,7 +16,7 @@ use crate::settings::{ConfigFile, secret};
 use crate::telemetry::Throttle;
 
 /// The guarantee rests on these, so users cannot set them.
-const LOCKED: [&str; 10] = [
+pub const LOCKED: [&str; 10] = [
     "enable.auto.commit",
     "auto.commit.enable",
     "isolation.level",

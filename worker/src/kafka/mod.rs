@@ -29,6 +29,8 @@ use std::time::Instant;
 
 use anyhow::Result;
 
+#[cfg(test)]
+pub use client::LOCKED;
 pub use client::{Connection, Quiet, create, fit_batches, is_corruption};
 pub use cluster::{Cluster, Limits};
 pub use dead_letter::{size as record_size, unpack};

@@ -17,6 +17,8 @@ use waybill_schemas::{Issue, Reason, Rejection};
 
 pub use caller::{Caller, Patience, within};
 pub use http::AskOverHttp;
+#[cfg(test)]
+pub use http::Settings as HttpSettings;
 
 use crate::engine::Wait;
 
