@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Board, Confidence, KeyLabel, Value};
+use crate::{Board, Confidence, FactId, KeyLabel, Value};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Outcome {
@@ -61,7 +61,15 @@ pub struct Contribution<'a> {
 
 impl Board {
     pub fn trail(&self) -> impl ExactSizeIterator<Item = Contribution<'_>> {
-        self.trail.iter().map(|entry| {
+        self.trail_keeping([])
+    }
+
+    /// The trail, in which claims to these facts keep their values even while they stand.
+    pub fn trail_keeping<const N: usize>(
+        &self,
+        facts: [FactId; N],
+    ) -> impl ExactSizeIterator<Item = Contribution<'_>> {
+        self.trail.iter().map(move |entry| {
             let claim = entry.claim.map(|id| &self.claims[id]);
             let fact = claim.map(|claim| claim.fact).or_else(|| {
                 self.wiring.members[entry.contributor]
@@ -69,7 +77,8 @@ impl Board {
                     .first()
                     .copied()
             });
-            let superseded = entry.claim.filter(|&id| entry.is_new && !self.stands(id));
+            let is_kept = |id: usize| facts.contains(&self.claims[id].fact) || !self.stands(id);
+            let kept = entry.claim.filter(|&id| entry.is_new && is_kept(id));
             Contribution {
                 pass: entry.pass,
                 contributor: self.wiring.name(entry.contributor),
@@ -77,7 +86,7 @@ impl Board {
                 key: claim.and_then(|claim| (self.wiring.fact(claim.fact).label)(claim.key)),
                 confidence: claim.map_or(0.into(), |claim| claim.confidence),
                 outcome: entry.outcome,
-                value: superseded.map(|id| self.value_of(&self.claims[id])),
+                value: kept.map(|id| self.value_of(&self.claims[id])),
             }
         })
     }

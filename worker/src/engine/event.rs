@@ -1,7 +1,7 @@
 //! Reads a finished board as an enriched event.
 
 use serde::{Serialize, Serializer};
-use waybill_blackboard::{Board, Value, View};
+use waybill_blackboard::{Board, FactId, Value, View};
 use waybill_consignment::facts::End;
 use waybill_replica::review::Decision;
 use waybill_schemas::{
@@ -73,7 +73,7 @@ pub fn of<'a>(
             Vec::new()
         },
         passes: board.passes(),
-        trail: Trail(board),
+        trail: Trail(board, [slots.goods_value.id, slots.goods_kind.id]),
         source: job.source,
         versions: &plan.versions,
         consignment: Some(consignment),
@@ -153,11 +153,12 @@ impl Serialize for Extra<'_> {
     }
 }
 
-pub struct Trail<'a>(&'a Board);
+/// With the facts that bear on decisions and have no field in the event, whose values it keeps.
+pub struct Trail<'a>(&'a Board, [FactId; 2]);
 
 impl Serialize for Trail<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_seq(self.0.trail().map(|entry| TrailEntry {
+        to.collect_seq(self.0.trail_keeping(self.1).map(|entry| TrailEntry {
             pass: entry.pass,
             contributor: entry.contributor,
             fact: entry.fact,

@@ -120,6 +120,19 @@ pub fn summary(fact: &str, value: &Value) -> String {
                 either("eligible", ["", "; not eligible", ""])
             )
         }
+        ("goods_value", _) => format!("about USD {}", field("usd")),
+        ("goods_kind", Value::Object(kinds)) => {
+            let kinds: Vec<_> = kinds
+                .iter()
+                .filter(|(_, is)| **is == true)
+                .map(|(kind, _)| printable(kind))
+                .collect();
+            if kinds.is_empty() {
+                "ordinary".into()
+            } else {
+                kinds.join(", ")
+            }
+        }
         ("risk", _) => {
             let reasons = joined(list(&value["reasons"]), |reason| {
                 format!("{} +{}", plain(&reason["code"]), reason["points"])
