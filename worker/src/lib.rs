@@ -27,5 +27,6 @@ pub use waybill_memory as memory;
 pub use waybill_schemas as schemas;
 
 /// Boards are filled on one thread and their buffers freed on another, which this allocator does well.
+/// It serves librdkafka too, and takes no huge pages, which would swell the resident memory.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

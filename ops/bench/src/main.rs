@@ -28,7 +28,7 @@ struct Bench {
     parts: Vec<Part>,
 
     /// Consignments in the race's backlog
-    #[arg(long, default_value_t = 1_500_000)]
+    #[arg(long, default_value_t = 1_000_000)]
     records: i64,
 
     /// How often each contender runs

@@ -5,6 +5,7 @@ pub(crate) mod reader;
 pub(crate) mod record;
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
@@ -52,12 +53,18 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded<'_>, Rejection> {
 pub fn write(value: &impl Serialize, out: &mut Vec<u8>) -> serde_json::Result<()> {
     // A raw value, such as a decimal too long for a float, is something that only serde_json can write.
     static RAW_VALUE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("$serde_json::"));
-    let start = out.len();
-    if jiter::serde::write_to_vec(out, value).is_ok() && RAW_VALUE.find(&out[start..]).is_none() {
-        return Ok(());
+    thread_local! {
+        /// jiter clears up to 8 KB ahead in a long buffer, which costs more than copying from a short one.
+        static SCRATCH: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
     }
-    out.truncate(start);
-    serde_json::to_writer(out, value)
+    let mut json = SCRATCH.take();
+    json.clear();
+    if jiter::serde::write_to_vec(&mut json, value).is_err() || RAW_VALUE.find(&json).is_some() {
+        return serde_json::to_writer(out, value);
+    }
+    out.extend_from_slice(&json);
+    SCRATCH.set(json);
+    Ok(())
 }
 
 /// The `id` of a record that may be no consignment, to name it by in a dead letter.

@@ -35,7 +35,7 @@ const CONSUMER: &[(&str, &str)] = &[
     ("isolation.level", "read_committed"),
     ("auto.offset.reset", "earliest"),
     ("check.crcs", "true"),
-    ("queued.max.messages.kbytes", "12288"),
+    ("queued.max.messages.kbytes", "8192"),
     ("queued.min.messages", "20000"),
     ("fetch.max.bytes", "1048576"),
     ("max.partition.fetch.bytes", "524288"),
@@ -57,7 +57,7 @@ const PRODUCER: &[(&str, &str)] = &[
     ("partitioner", "murmur2_random"),
     ("compression.type", "lz4"),
     ("linger.ms", "25"),
-    ("queue.buffering.max.kbytes", "32768"),
+    ("queue.buffering.max.kbytes", "16384"),
     ("delivery.report.only.error", "true"),
     // We hold each record to its topic's own limit.
     ("message.max.bytes", "33554432"),

@@ -15,9 +15,9 @@ use super::native;
 use super::transaction::Fault;
 use crate::engine::{Batch, Pool, Record, Ticket};
 
-/// With an event about four times its input, these hold the lanes to some 30 MB.
-const MOST_RECORDS: usize = 4096;
-const MOST_BYTES: usize = 6 << 20;
+/// With an event about five times its input, these hold the lanes to some 20 MB.
+const MOST_RECORDS: usize = 3072;
+const MOST_BYTES: usize = 4 << 20;
 const MOST_SPARE_BATCHES: usize = MOST_RECORDS / 128;
 
 type Partition = (Text, i32);
