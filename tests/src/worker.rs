@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
 
 use crate::binary::without;
 use crate::{Metrics, Port, Process, get, wait_for, wait_until};
@@ -83,6 +84,16 @@ impl Worker {
             self.assert_running();
             self.probe("/readyz") == Some(200)
         });
+    }
+
+    /// SIGTERM, once the worker is far enough on to catch it, which it is before it listens.
+    #[track_caller]
+    pub fn terminate(&mut self) -> ExitStatus {
+        wait_until("the worker to listen", || {
+            self.assert_running();
+            self.probe("/healthz").is_some()
+        });
+        self.process.terminate()
     }
 
     #[track_caller]
