@@ -3,6 +3,7 @@
 //! To add contributors of your own, write a binary that registers them and calls [`main`].
 //! `examples/own_contributor.rs` is one.
 
+mod allocator;
 mod cli;
 mod dlq;
 mod engine;
@@ -25,8 +26,3 @@ pub use waybill_blackboard as blackboard;
 pub use waybill_consignment::facts;
 pub use waybill_memory as memory;
 pub use waybill_schemas as schemas;
-
-/// Boards are filled on one thread and their buffers freed on another, which this allocator does well.
-/// It serves librdkafka too, and takes no huge pages, which would swell the resident memory.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

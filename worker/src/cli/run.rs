@@ -65,6 +65,7 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self, file: &ConfigFile) -> Result<()> {
+        crate::allocator::return_freed_memory_soon();
         let starting = Hold::new("starting");
         let signals = Signals::catch()?;
         let connection = Connection::new(&self.connection, file)?;

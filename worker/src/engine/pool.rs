@@ -25,19 +25,25 @@ struct Task {
 
 /// It takes all that it is given: the caller bounds the work in flight.
 pub struct Pool {
+    threads: usize,
     queue: Sender<Task>,
 }
 
 impl Pool {
     pub fn new(engine: &Arc<Engine>) -> std::io::Result<Self> {
         let (queue, tasks) = unbounded();
-        for n in 0..engine.options.threads() {
+        let threads = engine.options.threads();
+        for n in 0..threads {
             let (engine, tasks) = (engine.clone(), tasks.clone());
             thread::Builder::new()
                 .name(format!("enrich-{n}"))
                 .spawn(move || work(Desk::new(engine), &tasks))?;
         }
-        Ok(Self { queue })
+        Ok(Self { threads, queue })
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads
     }
 
     pub fn submit(&self, batch: Batch) -> Ticket {

@@ -35,11 +35,11 @@ const CONSUMER: &[(&str, &str)] = &[
     ("isolation.level", "read_committed"),
     ("auto.offset.reset", "earliest"),
     ("check.crcs", "true"),
-    ("queued.max.messages.kbytes", "8192"),
+    ("queued.max.messages.kbytes", "4096"),
     ("queued.min.messages", "20000"),
     ("fetch.max.bytes", "1048576"),
     ("max.partition.fetch.bytes", "524288"),
-    ("fetch.queue.backoff.ms", "10"),
+    ("fetch.queue.backoff.ms", "2"),
     ("fetch.wait.max.ms", "100"),
     // The retry topic may be created after the worker has started.
     ("topic.metadata.refresh.interval.ms", "10000"),
@@ -57,14 +57,16 @@ const PRODUCER: &[(&str, &str)] = &[
     ("partitioner", "murmur2_random"),
     ("compression.type", "lz4"),
     ("linger.ms", "25"),
-    ("queue.buffering.max.kbytes", "16384"),
+    ("queue.buffering.max.kbytes", "8192"),
     ("delivery.report.only.error", "true"),
     // We hold each record to its topic's own limit.
     ("message.max.bytes", "33554432"),
     ("retry.backoff.ms", "10"),
 ];
 
-const LARGEST_BATCH_BYTES: usize = 512 << 10;
+/// librdkafka's default for `message.max.bytes`.
+const USUAL_MESSAGE_BYTES: u64 = 1_000_000;
+const LARGEST_BATCH_BYTES: usize = 256 << 10;
 
 /// How to reach the cluster.
 #[derive(Clone)]
@@ -175,7 +177,15 @@ impl Connection {
                     .chain(if is_classic { CLASSIC_GROUP } else { &[] }),
             );
         // Users set this for the producer, and a consumer refuses one that is over its fetch size.
-        config.set("group.id", group).remove("message.max.bytes");
+        let fetch_bytes = config
+            .get("fetch.max.bytes")
+            .and_then(|bytes| bytes.parse().ok());
+        let message_bytes = fetch_bytes
+            .unwrap_or(USUAL_MESSAGE_BYTES)
+            .clamp(1_000, USUAL_MESSAGE_BYTES);
+        config
+            .set("group.id", group)
+            .set("message.max.bytes", message_bytes.to_string());
         config
     }
 
@@ -288,6 +298,27 @@ impl ProducerContext for Quiet {
         // One refusal purges all that is queued, and those reports can come ahead of its own.
         if matches!(*kept, None | Some(PurgeQueue | PurgeInflight)) {
             *kept = Some(error.rdkafka_error_code().unwrap_or(Fail));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rdkafka::consumer::BaseConsumer;
+
+    use super::*;
+
+    #[test]
+    fn a_consumer_takes_any_size_of_fetch_and_of_message() {
+        for (key, bytes) in [
+            ("fetch.max.bytes", "65536"),
+            ("message.max.bytes", "9000000"),
+        ] {
+            let mut connection = Connection::plain(String::new());
+            connection.properties.insert(key.into(), bytes.into());
+            let consumer =
+                create::<_, BaseConsumer<Quiet>>(&connection.consumer("group"), Quiet::default());
+            assert_eq!(consumer.err().map(|error| error.to_string()), None);
         }
     }
 }

@@ -15,10 +15,13 @@ use super::native;
 use super::transaction::Fault;
 use crate::engine::{Batch, Pool, Record, Ticket};
 
-/// With an event about five times its input, these hold the lanes to some 20 MB.
-const MOST_RECORDS: usize = 3072;
-const MOST_BYTES: usize = 4 << 20;
-const MOST_SPARE_BATCHES: usize = MOST_RECORDS / 128;
+/// Room in the lanes for each enriching thread, of which at least four are counted. With an event
+/// about five times its input, four come to some 14 MB.
+const ROOM: Load = Load {
+    records: 512,
+    bytes: 768 << 10,
+};
+const SPARE_BATCHES: usize = 16;
 
 type Partition = (Text, i32);
 
@@ -30,6 +33,7 @@ pub struct Lanes {
     open: Option<Batch>,
     spare: Vec<Batch>,
     load: Load,
+    room: Load,
 }
 
 #[derive(Default)]
@@ -74,7 +78,12 @@ impl Load {
 
 impl Lanes {
     pub fn new(pool: Arc<Pool>, retry_topic: String) -> Self {
+        let shares = pool.threads().max(4);
         Self {
+            room: Load {
+                records: shares * ROOM.records,
+                bytes: shares * ROOM.bytes,
+            },
             pool,
             retry_topic,
             lanes: BTreeMap::new(),
@@ -105,11 +114,11 @@ impl Lanes {
     }
 
     pub fn is_full(&self) -> bool {
-        self.load.records >= MOST_RECORDS || self.load.bytes >= MOST_BYTES
+        self.load.records >= self.room.records || self.load.bytes >= self.room.bytes
     }
 
     pub fn is_half_empty(&self) -> bool {
-        self.load.records <= MOST_RECORDS / 2 && self.load.bytes <= MOST_BYTES / 2
+        self.load.records <= self.room.records / 2 && self.load.bytes <= self.room.bytes / 2
     }
 
     pub fn is_empty(&self) -> bool {
@@ -188,7 +197,7 @@ impl Lanes {
                     break;
                 }
                 self.load.remove(Load::of(&batch));
-                if self.spare.len() < MOST_SPARE_BATCHES {
+                if self.spare.len() < SPARE_BATCHES {
                     batch.clear();
                     self.spare.push(batch);
                 }

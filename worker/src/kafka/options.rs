@@ -85,7 +85,7 @@ pub struct WorkerOptions {
     pub guarantee: Guarantee,
 
     /// The longest time between commits. Under light load they come sooner
-    #[arg(long, env = "WAYBILL_COMMIT_INTERVAL", value_name = "TIME", default_value = "200ms", value_parser = humantime::parse_duration)]
+    #[arg(long, env = "WAYBILL_COMMIT_INTERVAL", value_name = "TIME", default_value = "500ms", value_parser = humantime::parse_duration)]
     pub commit_interval: Duration,
 
     /// Dead letters in a row after which the worker slows to 100 records a second, until one succeeds

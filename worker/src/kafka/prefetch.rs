@@ -9,7 +9,7 @@ use rdkafka::{ClientConfig, ClientContext};
 use super::native;
 
 /// What one fetch may expand to.
-const EXPANDED_BYTES: f64 = (12 << 20) as f64;
+const EXPANDED_BYTES: f64 = (3 << 20) as f64;
 /// The broker sends a batch that is larger than the limit whole, so no size is too small to work.
 const SMALLEST: u64 = 16 << 10;
 /// librdkafka's bookkeeping for one record.
@@ -93,8 +93,8 @@ mod tests {
 
     #[test]
     fn only_heavy_traffic_of_ordinary_compression_gets_the_largest_fetches() {
-        assert_eq!(size_after(15_000_000, 50_000, 50_000_000), 1 << 20);
-        assert_eq!(size_after(500_000, 50_000, 30_000_000), 125_829);
+        assert_eq!(size_after(30_000_000, 50_000, 50_000_000), 1 << 20);
+        assert_eq!(size_after(500_000, 50_000, 30_000_000), 31_457);
         assert_eq!(size_after(20_000, 1_000, 50_000_000), SMALLEST);
         assert_eq!(size_after(40_000, 100, 100_000), 40_000);
         assert_eq!(size_after(0, 0, 0), SMALLEST);

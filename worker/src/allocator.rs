@@ -1,0 +1,12 @@
+//! The allocator. Buffers are filled on one thread and freed on another, which mimalloc does well.
+//! It serves librdkafka too, and takes no huge pages, which would swell the resident memory.
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Under a backlog, the default of a second keeps some 50 MB of librdkafka's freed buffers.
+const KEEP_FREED_MILLIS: std::ffi::c_long = 25;
+
+pub fn return_freed_memory_soon() {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, KEEP_FREED_MILLIS);
+}
