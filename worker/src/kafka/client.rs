@@ -56,7 +56,9 @@ const PRODUCER: &[(&str, &str)] = &[
     ("enable.idempotence", "true"),
     ("partitioner", "murmur2_random"),
     ("compression.type", "lz4"),
-    ("linger.ms", "25"),
+    // A batch goes when it is full, or at the commit. librdkafka spins through the last millisecond
+    // of every linger that runs out, on every partition.
+    ("linger.ms", "2000"),
     ("queue.buffering.max.kbytes", "8192"),
     ("delivery.report.only.error", "true"),
     // We hold each record to its topic's own limit.

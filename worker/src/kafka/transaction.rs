@@ -122,7 +122,8 @@ impl Transactor {
                 Ok(()) => return Ok(()),
                 Err(Code::QueueFull) => {
                     self.pulse.beat();
-                    std::thread::sleep(Duration::from_millis(1));
+                    // Over many partitions, the queue fills before any batch does.
+                    let _ = native::flush(&self.producer, Duration::from_millis(1));
                 }
                 Err(code) => return Err(self.fault("sending", code, code.to_string(), false)),
             }
