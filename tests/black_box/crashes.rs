@@ -129,6 +129,29 @@ fn the_only_broker_is_killed_and_restarted() {
     });
 }
 
+#[test]
+fn idle_workers_are_not_ready_while_no_broker_answers() {
+    let kafka = Cluster::default().start();
+    // With one partition, one of them has no share.
+    let pipeline = Pipeline::new(&kafka, "idle-outage", 1);
+    let workers = [(); 2].map(|()| pipeline.worker().start());
+    let wait_for_both = |status| {
+        wait_until(&format!("/readyz to give {status}"), || {
+            workers
+                .iter()
+                .all(|one| one.probe("/readyz") == Some(status))
+        });
+    };
+    wait_for_both(200);
+    kafka.kill(0);
+    wait_for_both(503);
+    kafka.restart(0);
+    wait_for_both(200);
+    pipeline.load(100);
+    pipeline.wait_until_drained();
+    pipeline.audit().assert_exactly_once();
+}
+
 /// Each in turn, so that every leader and both coordinators go at least once.
 #[test]
 fn each_of_three_brokers_is_killed_and_restarted() {

@@ -52,7 +52,7 @@ impl Flow {
         Ok(Self {
             lanes: Lanes::new(pool, worker.topics.retry()),
             publisher,
-            lag: LagWatch::start(&worker.connection, &worker.topics.group)?,
+            lag: LagWatch::start(&worker.connection, &worker.topics)?,
             longest_interval: worker.options.commit_interval,
             last_commit: now,
             last_catch_up: now,

@@ -1,5 +1,7 @@
 //! Asks the broker how far behind each owned partition is. librdkafka's own figure is wrong under
 //! transactions, and freezes while we are paused.
+//!
+//! These are the only calls that an idle worker waits for, so they also tell it that Kafka is gone.
 
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
@@ -9,8 +11,8 @@ use rdkafka::error::KafkaResult;
 use rdkafka::{Offset, TopicPartitionList};
 
 use super::client::create;
-use super::{Connection, Quiet};
-use crate::telemetry::set_lag;
+use super::{Connection, Quiet, TopicOptions};
+use crate::telemetry::{Hold, set_lag};
 
 const EVERY: Duration = Duration::from_secs(1);
 const TIMEOUT: Duration = Duration::from_secs(3);
@@ -19,18 +21,18 @@ const TIMEOUT: Duration = Duration::from_secs(3);
 pub struct LagWatch(Arc<Mutex<TopicPartitionList>>);
 
 impl LagWatch {
-    pub fn start(connection: &Connection, group: &str) -> anyhow::Result<Self> {
+    pub fn start(connection: &Connection, topics: &TopicOptions) -> anyhow::Result<Self> {
         // It never joins the group. Reading uncommitted, it need not wait for open transactions.
-        let mut config = connection.consumer(group);
+        let mut config = connection.consumer(&topics.group);
         config
             .set("isolation.level", "read_uncommitted")
             .remove("group.instance.id");
         let client = create(&config, Quiet::default())?;
         let owned = Arc::new(Mutex::new(TopicPartitionList::new()));
-        let watched = Arc::downgrade(&owned);
+        let (watched, input) = (Arc::downgrade(&owned), topics.input.clone());
         std::thread::Builder::new()
             .name("lag".into())
-            .spawn(move || watch(&client, &watched))?;
+            .spawn(move || watch(&client, &input, &watched))?;
         Ok(Self(owned))
     }
 
@@ -39,14 +41,19 @@ impl LagWatch {
     }
 }
 
-fn watch(client: &BaseConsumer<Quiet>, owned: &Weak<Mutex<TopicPartitionList>>) {
+fn watch(client: &BaseConsumer<Quiet>, input: &str, owned: &Weak<Mutex<TopicPartitionList>>) {
+    let mut hold = None;
     while let Some(partitions) = owned.upgrade().map(|owned| owned.lock().unwrap().clone()) {
+        let lag = (partitions.count() > 0).then(|| measure(client, &partitions).ok());
         // While the broker does not answer, no figure is more honest than an old one.
-        set_lag(if partitions.count() == 0 {
-            Vec::new()
+        let lag = lag.flatten().unwrap_or_default();
+        let was_answered = !lag.is_empty();
+        set_lag(lag);
+        if was_answered || client.fetch_metadata(Some(input), TIMEOUT).is_ok() {
+            hold = None;
         } else {
-            measure(client, &partitions).unwrap_or_default()
-        });
+            hold.get_or_insert_with(|| Hold::new("no Kafka broker answers"));
+        }
         while client.poll(Duration::ZERO).is_some() {}
         std::thread::sleep(EVERY);
     }
