@@ -31,6 +31,7 @@ pub type Consumer = BaseConsumer<Member>;
 pub struct Member {
     flow: Mutex<Flow>,
     prefetch: Mutex<Prefetch>,
+    retry_topic: String,
 }
 
 pub fn run(
@@ -90,6 +91,7 @@ fn join(
     let member = Member {
         flow: Mutex::new(Flow::new(worker, pool.clone(), publisher, joining)?),
         prefetch: Mutex::new(Prefetch::new(&mut config)),
+        retry_topic: topics.retry(),
     };
     let mut consumer: Consumer = create(&config, member)?;
     let this_thread = std::thread::current();
@@ -188,7 +190,9 @@ impl ClientContext for Member {
     fn error(&self, error: KafkaError, reason: &str) {
         let is_missing_retry_topic = error.rdkafka_error_code()
             == Some(Code::UnknownTopicOrPartition)
-            && reason.contains(".retry");
+            && reason
+                .split([' ', ':'])
+                .any(|word| word == self.retry_topic);
         client::log(
             if is_missing_retry_topic {
                 RDKafkaLogLevel::Debug
