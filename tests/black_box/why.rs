@@ -85,6 +85,31 @@ fn the_story_says_what_displaced_what() {
 }
 
 #[test]
+fn a_list_is_displaced_and_a_set_is_not() {
+    let propose = |name: &str, confidence| {
+        format!(
+            "  - {{ name: {name}, when: [{{ match: consignment }}], propose: {{ fact: lanes, value: \"['{name}']\", confidence: {confidence} }}, flag: {{ code: {name} }} }}\n"
+        )
+    };
+    let rules = [
+        "facts: { lanes: [string] }\nrules:\n".into(),
+        propose("a", 40),
+        propose("b", 90),
+    ]
+    .concat();
+    let folder = Scratch::default();
+    let story = run(waybill()
+        .args(["explain", &folder.write("c.json", consignment("c"))])
+        .args(["--rules", &folder.write("rules.yaml", rules)]));
+    let contests: Vec<_> = lines_of(&story)
+        .into_iter()
+        .filter(|line| line.contains("displaces") || line.contains("loses to"))
+        .collect();
+    assert_eq!(contests.len(), 1, "{story}");
+    assert!(contests[0].contains(" lanes "), "{story}");
+}
+
+#[test]
 fn a_senders_text_cannot_drive_the_terminal() {
     let story = explain(&consignment(r"\u001b[2Jgone\nPass 9"));
     assert!(

@@ -35,7 +35,7 @@ impl<'a> Story<'a> {
         Self {
             outcome,
             board,
-            steps: steps(board),
+            steps: steps(board, wiring),
             reads,
         }
     }

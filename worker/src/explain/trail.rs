@@ -3,11 +3,9 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
+use waybill_blackboard::Wiring;
 
 use super::summary::{list, plain, summary};
-
-/// Facts that are the union of their claims, so that no claim displaces another.
-const SETS: [&str; 4] = ["issue", "effect", "fraud_signal", "address_doubt"];
 
 /// One contribution, with its value found.
 pub struct Step {
@@ -25,13 +23,12 @@ pub struct Step {
 }
 
 /// `outcome` is an event or a dead letter's board.
-pub fn steps(outcome: &Value) -> Vec<Step> {
+pub fn steps(outcome: &Value, wiring: Option<&Wiring>) -> Vec<Step> {
     let mut steps: Vec<Step> = Vec::new();
     let mut holders: HashMap<String, usize> = HashMap::new();
     for entry in list(&outcome["trail"]) {
         let mut step = read(entry, outcome);
-        let is_set = SETS.contains(&&*step.fact) || entry["value"].is_array();
-        let contest = if is_set {
+        let contest = if is_set(&step, entry, outcome, wiring) {
             format!("{} {}", step.name, step.contributor)
         } else {
             step.name.clone()
@@ -60,6 +57,16 @@ pub fn steps(outcome: &Value) -> Vec<Step> {
         steps.push(step);
     }
     steps
+}
+
+/// Whether the fact is the union of its claims, so that none displaces another.
+/// Of a fact that the wiring does not know, only the shape of its value can tell.
+fn is_set(step: &Step, entry: &Value, outcome: &Value, wiring: Option<&Wiring>) -> bool {
+    let mut specs = wiring.into_iter().flat_map(Wiring::facts);
+    match specs.find(|(_, spec)| spec.name == step.fact) {
+        Some((_, spec)) => spec.is_set,
+        None => entry["value"].is_array() || outcome["facts"][&step.name]["value"].is_array(),
+    }
 }
 
 fn read(entry: &Value, outcome: &Value) -> Step {
