@@ -37,7 +37,7 @@ pub fn serialised(url: &str, topic: &str, mut request: Value) -> Vec<Record> {
         .collect()
 }
 
-fn deserialised(topic: &str, records: &[Record]) -> Vec<Value> {
+pub fn deserialised(topic: &str, records: &[Record]) -> Vec<Value> {
     let values: Vec<_> = records.iter().map(|record| &record.value).collect();
     let request = json!({"url": Registry::shared().url(), "topic": topic, "values": values});
     serde_json::from_value(confluent("deserialise", request)).unwrap()

@@ -3,7 +3,11 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use waybill_tests::{Kafka, Pipeline, Record, Scratch, wait_until, waybill};
+use waybill_tests::{Kafka, Pipeline, Record, Registry, Scratch, wait_for, wait_until, waybill};
+
+use crate::avro;
+use crate::memory_commands::Store;
+use crate::shared_memory::{resolve, under_review};
 
 fn sample(name: &str) -> String {
     format!(
@@ -139,4 +143,66 @@ fn avro_of_a_foreign_schema_is_mapped_like_json() {
         lines[1]["status"]
     ]);
     assert_eq!(found, json!(["dhl_express", 1.25, 25, "skipped"]));
+}
+
+#[test]
+fn registry_avro_is_mapped_once_though_a_reviewer_resubmits_it() {
+    let (pipeline, store) = (
+        Pipeline::new(Kafka::shared(), "mapped-avro", 1),
+        Store::sqlite(),
+    );
+    let field = |name: &str, kind: Value| json!({"name": name, "type": kind});
+    let record =
+        |name: &str, fields: &[Value]| json!({"type": "record", "name": name, "fields": fields});
+    let text = |name| field(name, "string".into());
+    let line = record("Line", &[text("title"), field("cents", "long".into())]);
+    let order = record(
+        "Order",
+        &[
+            field("number", "long".into()),
+            field("kilos", json!(["null", "double"])),
+            field(
+                "customer",
+                record("Customer", &[text("zip"), text("country")]),
+            ),
+            field("lines", json!({"type": "array", "items": line})),
+        ],
+    );
+    let schema = record("OrderEvent", &[text("type"), field("data", order)]);
+    let data = json!({
+        "number": 77, "kilos": 1.25, "customer": {"zip": "8001", "country": "CH"},
+        "lines": [{"title": "Zorblax 3000", "cents": 1250}],
+    });
+    let records =
+        ["order.paid", "order.packed"].map(|kind| json!({"type": kind, "data": data}).to_string());
+    let registry = Registry::shared().url();
+    let request = json!({"schema": schema.to_string(), "records": records});
+    pipeline.send(avro::serialised(&registry, &pipeline.input, request));
+    let launch = avro::worker(&pipeline, &registry).args(&store.flags);
+    let _worker = launch.args(["--mapping", &sample("orders.toml")]).start();
+
+    resolve(&store, &under_review(&store, 1)[0], &["--code", "0=950300"]);
+    let events = wait_for("the second event", || {
+        Some(pipeline.events()).filter(|events| events.len() == 2)
+    });
+    let decided = |event: &Value| {
+        json!([
+            event["id"],
+            event["weights"][0]["actual"],
+            event["customs"]["total_value"],
+            event["customs"]["items"][0]["hs_code"],
+        ])
+    };
+    let events: Vec<_> = avro::deserialised(&pipeline.output, &events)
+        .iter()
+        .map(decided)
+        .collect();
+    assert_eq!(
+        events,
+        [
+            json!(["77", 1.25, 12.5, null]),
+            json!(["77", 1.25, 12.5, "950300"])
+        ]
+    );
+    assert!(pipeline.dead_letters().is_empty());
 }
