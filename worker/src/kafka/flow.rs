@@ -19,6 +19,8 @@ use crate::telemetry::{Hold, Throttle};
 /// light load, where latency counts, and grows by this much for each record a second.
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(5);
 const INTERVAL_BY_RATE: Duration = Duration::from_micros(3);
+/// When a burst has ended, its last records need not wait out the interval that its rate earned.
+const LULL: Duration = Duration::from_millis(10);
 /// Full lanes are left unpolled for this long. After that we pause, and poll again to stay in the group.
 const PAUSE_AFTER: Duration = Duration::from_secs(1);
 const CATCH_UP_EVERY: Duration = Duration::from_millis(500);
@@ -30,6 +32,7 @@ pub struct Flow {
     lag: LagWatch,
     longest_interval: Duration,
     last_commit: Instant,
+    last_published: Instant,
     last_catch_up: Instant,
     /// When a record was last published, or there was last room for one.
     last_moved: Instant,
@@ -55,6 +58,7 @@ impl Flow {
             lag: LagWatch::start(&worker.connection, &worker.topics)?,
             longest_interval: worker.options.commit_interval,
             last_commit: now,
+            last_published: now,
             last_catch_up: now,
             last_moved: now,
             is_paused: false,
@@ -69,13 +73,13 @@ impl Flow {
         self.is_paused || !self.lanes.is_full()
     }
 
-    /// Publishes what is finished and commits if it is time. Says whether anything was published.
+    /// Publishes what is finished and commits if it is time. Says whether it did either.
     pub fn advance(&mut self, consumer: &Consumer) -> Result<bool, Fault> {
         self.fault.take().map_or(Ok(()), Err)?;
         match self.try_advance(consumer) {
             Err(Fault::Abort(cause)) => self
                 .abort_and_rewind(consumer, &cause, &TopicPartitionList::new())
-                .map(|()| false),
+                .map(|()| true),
             outcome => outcome,
         }
     }
@@ -84,6 +88,9 @@ impl Flow {
         let published_any = self
             .lanes
             .drain(|batch, record| self.publisher.publish(batch, record))?;
+        if published_any {
+            self.last_published = Instant::now();
+        }
         if self.last_catch_up.elapsed() > CATCH_UP_EVERY {
             self.last_catch_up = Instant::now();
             if consumer
@@ -93,7 +100,8 @@ impl Flow {
                 self.publisher.transactor.begin()?;
             }
         }
-        if self.until_commit().is_some_and(|time| time.is_zero()) {
+        let is_due = self.until_commit().is_some_and(|time| time.is_zero());
+        if is_due {
             self.commit(consumer)?;
         }
         if !self.lanes.is_full() {
@@ -117,7 +125,7 @@ impl Flow {
             );
             self.apply_pause(consumer, &self.lanes.owned())?;
         }
-        Ok(published_any)
+        Ok(published_any || is_due)
     }
 
     /// None while there is nothing to commit.
@@ -126,11 +134,12 @@ impl Flow {
         let since = self.last_commit.elapsed();
         let rate =
             self.publisher.counts.records() as f64 / since.max(SHORTEST_INTERVAL).as_secs_f64();
-        Some(
-            (SHORTEST_INTERVAL + INTERVAL_BY_RATE.mul_f64(rate))
-                .min(self.longest_interval)
-                .saturating_sub(since),
-        )
+        let interval = SHORTEST_INTERVAL + INTERVAL_BY_RATE.mul_f64(rate);
+        let left = interval.min(self.longest_interval).saturating_sub(since);
+        Some(match self.lanes.is_empty() {
+            true => left.min(LULL.saturating_sub(self.last_published.elapsed())),
+            false => left,
+        })
     }
 
     pub fn commit(&mut self, consumer: &Consumer) -> Result<(), Fault> {

@@ -84,7 +84,7 @@ pub struct WorkerOptions {
     )]
     pub guarantee: Guarantee,
 
-    /// The longest time between commits. Under light load they come sooner
+    /// The longest time between commits. Under light load, and when a burst ends, they come sooner
     #[arg(long, env = "WAYBILL_COMMIT_INTERVAL", value_name = "TIME", default_value = "500ms", value_parser = humantime::parse_duration)]
     pub commit_interval: Duration,
 

@@ -122,14 +122,15 @@ fn turn_until_shutdown(consumer: &Consumer, worker: &Worker, pulse: &Pulse) -> R
         }
         let took_any = draining.is_none() && take_in(consumer)?;
         let mut flow = flow(consumer);
-        let published_any = flow.advance(consumer)?;
+        let did_any = flow.advance(consumer)?;
         if draining
             .as_ref()
             .is_some_and(|(since, _)| flow.lanes.is_empty() || since.elapsed() > DRAIN)
         {
             return flow.commit(consumer);
         }
-        if !took_any && !published_any {
+        // Waiting for the broker can swallow a wake-up, so a commit is never followed by a nap.
+        if !took_any && !did_any {
             let nap = flow
                 .until_commit()
                 .map_or(LONGEST_NAP, |time| time.min(LONGEST_NAP));
@@ -150,7 +151,9 @@ fn take_in(consumer: &Consumer) -> Result<bool, Fault> {
     let mut polls = 0;
     let mut has_room = flow(consumer).may_poll();
     while has_room && polls < POLLS_A_TURN {
-        match consumer.poll(Duration::ZERO) {
+        // A poll that serves a callback gives nothing, though records may wait behind it.
+        let poll = || consumer.poll(Duration::ZERO);
+        match poll().or_else(poll) {
             None => break,
             Some(Err(error)) => judge(consumer, error)?,
             Some(Ok(message)) => {
