@@ -14,18 +14,14 @@ use crate::spelling::quoted;
 /// The scale of every decimal in our Avro schemas.
 pub const AVRO_SCALE: u32 = 9;
 
-const POWERS: [u64; 10] = [
-    1,
-    10,
-    100,
-    1_000,
-    10_000,
-    100_000,
-    1_000_000,
-    10_000_000,
-    100_000_000,
-    1_000_000_000,
-];
+const POWERS: [u64; 16] = {
+    let (mut powers, mut n) = ([1; 16], 1);
+    while n < powers.len() {
+        powers[n] = 10 * powers[n - 1];
+        n += 1;
+    }
+    powers
+};
 
 /// An exact number. Arithmetic is that of the `rust_decimal` value inside.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -317,6 +313,8 @@ mod tests {
             "12.5",
             "33.02",
             "-0.001",
+            "361.89928086144",
+            "0.123456789012345",
             "33.020000000000003",
             "12345678901234567890.5",
         ] {

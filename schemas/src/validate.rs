@@ -122,7 +122,7 @@ fn texts(name: &str, list: &mut Vec<Text>, limit: usize) -> Checked {
 }
 
 fn is_blank(text: &str) -> bool {
-    text.trim_start().is_empty()
+    text.chars().all(char::is_whitespace)
 }
 
 fn short(name: &str, text: &str) -> Checked {

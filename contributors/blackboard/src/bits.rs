@@ -5,7 +5,8 @@ pub(crate) struct Bits(Vec<u64>);
 
 impl Bits {
     pub fn new(capacity: usize) -> Self {
-        Self(vec![0; capacity.div_ceil(64)])
+        // Never empty: `memset` on an empty vector's dangling pointer is very slow under AVX-512.
+        Self(vec![0; capacity.div_ceil(64).max(1)])
     }
 
     pub fn full(capacity: usize) -> Self {

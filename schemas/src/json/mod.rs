@@ -95,7 +95,7 @@ pub fn spelling(raw: &str) -> serde_json::Result<Cow<'_, str>> {
 /// The record as text, once it is known to be within the limits of size and nesting.
 pub fn text_of(bytes: &[u8]) -> Result<&str, Rejection> {
     Rejection::check_size(bytes)?;
-    let text = std::str::from_utf8(bytes).map_err(|error| match bytes {
+    let text = simdutf8::compat::from_utf8(bytes).map_err(|error| match bytes {
         [0, ..] => Rejection::undecodable(
             "the value is not JSON; it starts like Avro, which needs --format avro",
         ),
