@@ -177,7 +177,8 @@ impl Engine {
         let token = matches.agenda.next(&matches.tokens, &layout.nodes)?;
         let role = std::mem::replace(&mut matches.tokens[token].role, Role::Fired);
         let end = layout.nodes[matches.tokens[token].node as usize].end?;
-        Some((end, matches.tokens.row(token), role))
+        let ids = layout.orders[end.rule].as_written(&matches.tokens.row(token));
+        Some((end, ids, role))
     }
 
     fn forget_lost_matches(&mut self) {

@@ -4,6 +4,7 @@
 use foldhash::HashMap;
 
 use super::facts::{Digest, digest_of};
+use super::order::Order;
 use super::rules::StandingRule;
 use crate::expr::Expr;
 use crate::rule::{Pattern, Source};
@@ -15,6 +16,8 @@ pub(super) struct Layout {
     /// The nodes of first patterns.
     pub roots: Vec<usize>,
     pub alphas: Vec<Alpha>,
+    /// By rule.
+    pub orders: Vec<Order>,
     /// By type of fact, the way to the alpha memories that a fact belongs in.
     pub sieves: HashMap<String, Sieve<usize>>,
 }
@@ -70,8 +73,10 @@ impl Layout {
                 digest: digest_of(rule.name.as_bytes()),
                 derives: !rule.derivations.is_empty(),
             };
+            let (order, patterns) = Order::of(&rule.patterns);
+            builder.layout.orders.push(order);
             let mut parent = None;
-            for (variable, pattern) in rule.patterns.iter().enumerate() {
+            for (variable, pattern) in patterns.iter().enumerate() {
                 let join = builder.join(pattern, variable);
                 let end = (variable + 1 == rule.patterns.len()).then_some(end);
                 parent = Some(builder.node(parent, join, end));

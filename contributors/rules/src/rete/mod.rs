@@ -11,6 +11,7 @@ mod firing;
 mod journal;
 mod layout;
 mod network;
+mod order;
 mod rules;
 mod tokens;
 mod truth;
