@@ -33,8 +33,8 @@ pub struct Board {
     pub(crate) revision: u64,
     pub(crate) turns: u64,
     pub(crate) pass: u32,
-    pub(crate) pass_times: Vec<Duration>,
-    /// Kept only when asked for, since reading the clock costs as much as a short turn.
+    /// These two are kept only when asked for, since reading the clock costs as much as a short turn.
+    pub(crate) pass_times: Option<Vec<Duration>>,
     pub(crate) turn_times: Option<Vec<(usize, Duration)>>,
     /// Whose turn it is, or was last.
     pub(crate) running: usize,
@@ -77,7 +77,7 @@ impl Board {
             revision: 0,
             turns: 0,
             pass: 0,
-            pass_times: Vec::new(),
+            pass_times: None,
             turn_times: None,
             running: 0,
             wiring,
@@ -103,7 +103,7 @@ impl Board {
         self.stale.clear();
         self.trail.clear();
         self.replies.clear();
-        self.pass_times.clear();
+        self.pass_times.iter_mut().for_each(Vec::clear);
         self.turn_times = None;
         (self.revision, self.pass) = (0, 0);
     }
@@ -161,9 +161,14 @@ impl Board {
         self.pass
     }
 
-    /// How long each finished pass took.
+    /// Has every pass timed from now on.
+    pub fn time_passes(&mut self) {
+        self.pass_times.get_or_insert_default();
+    }
+
+    /// How long each timed pass took.
     pub fn pass_times(&self) -> &[Duration] {
-        &self.pass_times
+        self.pass_times.as_deref().unwrap_or_default()
     }
 
     /// Has every turn timed, until the board is cleared.

@@ -37,14 +37,15 @@ impl Board {
     }
 
     fn run_passes(&mut self, wiring: &Wiring, max_passes: u32) -> Result<(), Halt> {
-        let mut started = Instant::now();
+        let mut started = self.pass_times.is_some().then(Instant::now);
         while self.pass < max_passes {
             let before = self.revision;
             self.pass += 1;
             self.run_pass(wiring)?;
-            let ended = Instant::now();
-            self.pass_times
-                .push(ended - std::mem::replace(&mut started, ended));
+            if let (Some(times), Some(started)) = (&mut self.pass_times, &mut started) {
+                let ended = Instant::now();
+                times.push(ended - std::mem::replace(started, ended));
+            }
             if self.revision == before {
                 return Ok(());
             }

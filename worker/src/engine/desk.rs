@@ -177,8 +177,8 @@ impl Desk {
 
     /// Gives an issue if the board is unsettled and is to be published even so.
     fn settle(&mut self, job: &Job<'_>) -> Result<Option<Issue>, Verdict> {
-        if self.tally.as_ref().is_some_and(BoardTally::is_due_a_timing) {
-            self.board.time_turns();
+        if let Some(tally) = &self.tally {
+            tally.ask_for_timings(&mut self.board);
         }
         let outcome = self.board.settle(self.engine.options.max_passes);
         if let Some(rejection) = job.replies.iter().find_map(Replied::rejection) {

@@ -90,8 +90,11 @@ impl BoardTally {
         }
     }
 
-    pub fn is_due_a_timing(&self) -> bool {
-        self.boards_until_timing == 0
+    pub fn ask_for_timings(&self, board: &mut Board) {
+        board.time_passes();
+        if self.boards_until_timing == 0 {
+            board.time_turns();
+        }
     }
 
     fn record_turn_times(&mut self, board: &Board) {
