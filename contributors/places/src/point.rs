@@ -31,6 +31,11 @@ impl Point {
         (east * east + north * north).sqrt() * KM_PER_STEP
     }
 
+    /// Most places are ruled out by latitude alone, which takes no cosine.
+    pub(crate) fn is_within(self, km: f32, of: Self) -> bool {
+        (self.lat - of.lat).abs() as f32 * KM_PER_STEP <= km && self.km_to(of) <= km
+    }
+
     /// How many steps of latitude span `km`.
     pub(crate) fn steps(km: f32) -> i32 {
         (km / KM_PER_STEP).ceil() as i32

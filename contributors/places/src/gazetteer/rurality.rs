@@ -53,7 +53,7 @@ impl Census {
             .take_while(|town| town.spot.point.lat <= point.lat + band);
         let reaching = near
             .chain(&self.large)
-            .filter(|town| town.spot.point.km_to(point) <= self.radius_km + town.reach_km());
+            .filter(|town| point.is_within(self.radius_km + town.reach_km(), town.spot.point));
         let people: u64 = reaching.map(|town| u64::from(town.population)).sum();
         (people < self.rural_below || people >= self.urban_from)
             .then_some(people < self.rural_below)
