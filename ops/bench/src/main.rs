@@ -2,6 +2,7 @@
 
 mod chart;
 mod commands;
+mod crowd;
 mod drain;
 mod features;
 mod floor;
@@ -58,6 +59,8 @@ enum Part {
     Features,
     /// The commands that need no broker
     Commands,
+    /// The blackboard with ten and a hundred times the contributors
+    Contributors,
     /// The rule engines against CLIPS, and how soon a new shared fact reaches the workers
     Rules,
 }
@@ -91,10 +94,13 @@ fn main() {
             Part::Latency => latency::race(&stage, bench.rounds),
             Part::Features => features::time(&stage, bench.records / 3, bench.rounds, &bench.only),
             Part::Commands => commands::time(seed, bench.rounds, &bench.only),
+            Part::Contributors => crowd::time(seed, bench.rounds),
             Part::Rules => {
-                rules::race(seed, bench.rounds);
-                println!();
-                rules::reach(&stage, bench.records / 3);
+                rules::race(seed, bench.rounds, &bench.only);
+                if "A new fact reaches two workers".contains(&bench.only) {
+                    println!();
+                    rules::reach(&stage, bench.records / 3);
+                }
             }
         }
         println!();

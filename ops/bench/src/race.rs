@@ -36,7 +36,6 @@ pub fn race(stage: &Stage, records: i64, rounds: usize, only: &str) -> Vec<Heat>
     let chosen = HEATS
         .into_iter()
         .filter(|(name, ..)| name.to_lowercase().contains(&only.to_lowercase()));
-    let mut is_cold = true;
     let run_heat = |(name, format, flags, target)| {
         let backlog = stage.backlog(format, records, PARTITIONS);
         let mut heat = Heat {
@@ -44,10 +43,6 @@ pub fn race(stage: &Stage, records: i64, rounds: usize, only: &str) -> Vec<Heat>
             target,
             rounds: Default::default(),
         };
-        // The broker is a JVM too, and whoever met it cold would pay for its compiler.
-        if std::mem::take(&mut is_cold) {
-            run(stage, &backlog, flags, 0);
-        }
         for _ in 0..rounds {
             for (contender, results) in heat.rounds.iter_mut().enumerate() {
                 let result = run(stage, &backlog, flags, contender);

@@ -67,9 +67,11 @@ pub fn catalogue(rows: usize) -> String {
 /// In the twelve columns of a GeoNames postal file.
 pub fn postcodes(rows: usize) -> String {
     let row = |n: usize| {
+        // An import drops the digits of a name. Three postcodes make a town, and ten towns share a name.
+        let name = (n / 3 % 3_300).to_string().into_bytes().into_iter();
         format!(
-            "US\t{n:05}\tTown {}\tOhio\tOH\t\t\t\t\t{:.3}\t{:.3}\t4\n",
-            n / 3,
+            "US\t{n:05}\tTown{}\tOhio\tOH\t\t\t\t\t{:.3}\t{:.3}\t4\n",
+            String::from_iter(name.map(|digit| char::from(digit - b'0' + b'a'))),
             30. + (n % 300) as f64 / 20.,
             -110. + (n / 300) as f64 / 10.
         )

@@ -7,6 +7,11 @@ use std::path::Path;
 use rdkafka::admin::AdminOptions;
 use waybill_tests::{Cluster, Kafka, Launch, Pipeline, Registry, Scratch, block_on, run, waybill};
 
+use crate::drain::drain;
+
+/// The broker's CPU time for a record stops falling after about this many drains of this many records.
+const WARM_UP: (usize, i64) = (4, 1_000_000);
+
 pub const PARTITIONS: i32 = 8;
 pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
@@ -57,6 +62,19 @@ impl Stage {
             loaded: RefCell::default(),
             runs: Cell::new(0),
         }
+        .warmed()
+    }
+
+    /// The broker is a JVM too, and whoever met it cold would share the cores with its compiler.
+    fn warmed(self) -> Self {
+        let backlog = self.backlog(Format::Json, WARM_UP.1, PARTITIONS);
+        for _ in 0..WARM_UP.0 {
+            let pipeline = self.pipeline(&backlog);
+            let launch = self.worker(&pipeline, &backlog, &["--disable", "all"]);
+            drain(&pipeline, &backlog, &mut launch.start());
+            self.discard(pipeline);
+        }
+        self
     }
 
     pub fn registry(&self) -> &str {

@@ -22,7 +22,7 @@ shared:
   offer: { key: id, fields: { id: int, region: int } }
   block: { key: customer, fields: { customer: int } }";
 
-/// Where the rule tests for a block. Both engines match in the order written, so it matters.
+/// Where the rule tests for a block. CLIPS matches in the order written, so it matters.
 #[derive(Clone, Copy)]
 pub enum Block {
     Last,

@@ -8,30 +8,30 @@ use super::decision::{DECISIONS, Workload};
 use super::join::{self, Block};
 use crate::drain::median;
 
-pub fn race(seed: u64, rounds: usize) {
+pub fn race(seed: u64, rounds: usize, only: &str) {
     println!("| Workload | Waybill | CLIPS | Rate |\n|---|--:|--:|--:|");
     for (name, block) in [
         ("last", Block::Last),
         ("before the offers", Block::BeforeOffers),
     ] {
+        let name = format!("Join, with the block written {name}");
+        if !name.contains(only) {
+            continue;
+        }
         let seconds = compare(rounds, || join::ours(block), &join::theirs(block));
         let show =
             |seconds: f64| format!("{:.2} M firings/s", join::FIRINGS as f64 / seconds / 1e6);
-        print_row(
-            &format!("Join, with the block tested {name}"),
-            seconds,
-            show,
-        );
+        print_row(&name, seconds, show);
     }
     for (name, rules) in [("100", 100), ("1,000", 1_000)] {
+        let name = format!("Decision, {name} rules and a blocklist of 100,000");
+        if !name.contains(only) {
+            continue;
+        }
         let workload = Workload::new(rules, seed);
         let seconds = compare(rounds, || workload.ours(), &workload.theirs());
         let show = |seconds: f64| format!("{:.2} µs", seconds * 1e6 / DECISIONS as f64);
-        print_row(
-            &format!("Decision, {name} rules and a blocklist of 100,000"),
-            seconds,
-            show,
-        );
+        print_row(&name, seconds, show);
     }
 }
 
