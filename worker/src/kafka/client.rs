@@ -68,7 +68,8 @@ const PRODUCER: &[(&str, &str)] = &[
 
 /// librdkafka's default for `message.max.bytes`.
 const USUAL_MESSAGE_BYTES: u64 = 1_000_000;
-const LARGEST_BATCH_BYTES: usize = 256 << 10;
+/// A broker serves one request of a connection at a time, so smaller batches leave the cores waiting.
+const LARGEST_BATCH_BYTES: usize = 512 << 10;
 
 /// How to reach the cluster.
 #[derive(Clone)]
