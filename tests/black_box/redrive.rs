@@ -5,12 +5,16 @@ use waybill_tests::{
     Kafka, Launch, Pipeline, Process, Record, Registry, heavy, run, wait_until, waybill,
 };
 
+use crate::avro::PATIENT;
 use crate::dead_letters::{noise, padded};
 use crate::worker::good;
 
 fn dlq(pipeline: &Pipeline, call: &str) -> String {
     let mut words = call.split_whitespace();
-    run(pipeline.dlq(words.next().unwrap()).args(words))
+    run(pipeline
+        .dlq(words.next().unwrap())
+        .args(words)
+        .envs([PATIENT]))
 }
 
 fn lines(pipeline: &Pipeline, call: &str) -> Vec<Value> {
@@ -232,6 +236,23 @@ fn poison_near_the_size_limit_goes_round_whole_and_does_not_grow() {
 }
 
 #[test]
+fn a_record_larger_than_the_producers_queue_goes_round_whole() {
+    let pipeline = Pipeline::new(Kafka::shared(), "giant", 1);
+    for topic in [&pipeline.input, &pipeline.dead_letter, &pipeline.retry] {
+        pipeline
+            .kafka
+            .alter_topic(topic, &[("max.message.bytes", "20000000")]);
+    }
+    let giant = Record::new("giant", "x".repeat(9_000_000));
+    pipeline.work_through(&pipeline.worker(), [giant.clone(), good("c-1")]);
+    let audit = pipeline.audit().assert_exactly_once();
+    assert_eq!((audit.enriched, audit.dead_letters), (1, 1));
+
+    assert!(dlq(&pipeline, "redrive").starts_with("Sent 1"));
+    assert!(retried(&pipeline)[0].value == giant.value);
+}
+
+#[test]
 fn a_letter_too_large_for_the_retry_topic_waits_and_holds_nothing_up() {
     let pipeline = Pipeline::new(Kafka::shared(), "narrow", 1);
     pipeline
@@ -330,7 +351,8 @@ fn avro_letters_are_found_by_id_and_go_back_as_they_came() {
             "--topic",
             &pipeline.input,
         ])
-        .args(format));
+        .args(format)
+        .envs([PATIENT]));
     pipeline.work_through(&launch.clone().args(["--max-passes", "1"]), []);
 
     let shown = lines(&pipeline, &format!("show --schema-registry {url}"));

@@ -10,7 +10,9 @@ use waybill_schemas::header;
 
 use super::receipts::{self, Receipts};
 use super::{Filter, Letter, Office, Place};
-use crate::kafka::{Fault, Outgoing, Shutdown, Topic, Transactor, fit_batches, record_size};
+use crate::kafka::{
+    Fault, Outgoing, Shutdown, Topic, Transactor, fit_batches, make_room, record_size,
+};
 use crate::telemetry::Pulse;
 
 /// A transaction holds up to this much. It opens only when its letters are at hand, since the
@@ -144,6 +146,7 @@ impl<'a> Courier<'a> {
         let mut config = office
             .connection
             .producer(Some(&format!("{}.redrive", office.topics.group)));
+        make_room(&mut config, record_bytes);
         fit_batches(
             &mut config,
             record_bytes.min(office.cluster.record_bytes(&office.receipts_topic)),

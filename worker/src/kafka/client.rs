@@ -52,6 +52,9 @@ const CLASSIC_GROUP: &[(&str, &str)] = &[
     ("heartbeat.interval.ms", "1000"),
 ];
 
+const QUEUE_KBYTES: &str = "queue.buffering.max.kbytes";
+const MESSAGE_BYTES: &str = "message.max.bytes";
+
 const PRODUCER: &[(&str, &str)] = &[
     ("enable.idempotence", "true"),
     ("partitioner", "murmur2_random"),
@@ -59,15 +62,17 @@ const PRODUCER: &[(&str, &str)] = &[
     // A batch goes when it is full, or at the commit. librdkafka spins through the last millisecond
     // of every linger that runs out, on every partition.
     ("linger.ms", "2000"),
-    ("queue.buffering.max.kbytes", "8192"),
+    (QUEUE_KBYTES, "6144"),
     ("delivery.report.only.error", "true"),
     // We hold each record to its topic's own limit.
-    ("message.max.bytes", "33554432"),
+    (MESSAGE_BYTES, "33554432"),
     ("retry.backoff.ms", "10"),
 ];
 
 /// librdkafka's default for `message.max.bytes`.
-const USUAL_MESSAGE_BYTES: u64 = 1_000_000;
+const USUAL_MESSAGE_BYTES: usize = 1_000_000;
+/// The most that librdkafka lets that be.
+const MOST_MESSAGE_BYTES: usize = 1_000_000_000;
 /// A broker serves one request of a connection at a time, so smaller batches leave the cores waiting.
 const LARGEST_BATCH_BYTES: usize = 512 << 10;
 
@@ -180,15 +185,12 @@ impl Connection {
                     .chain(if is_classic { CLASSIC_GROUP } else { &[] }),
             );
         // Users set this for the producer, and a consumer refuses one that is over its fetch size.
-        let fetch_bytes = config
-            .get("fetch.max.bytes")
-            .and_then(|bytes| bytes.parse().ok());
-        let message_bytes = fetch_bytes
+        let message_bytes = number(&config, "fetch.max.bytes")
             .unwrap_or(USUAL_MESSAGE_BYTES)
             .clamp(1_000, USUAL_MESSAGE_BYTES);
         config
             .set("group.id", group)
-            .set("message.max.bytes", message_bytes.to_string());
+            .set(MESSAGE_BYTES, message_bytes.to_string());
         config
     }
 
@@ -209,13 +211,29 @@ impl Connection {
 
 /// Keeps a producer's batches under a topic's `max.message.bytes`, which is a limit on a whole batch.
 pub fn fit_batches(config: &mut ClientConfig, record_bytes: usize) {
-    let wanted = config
-        .get("batch.size")
-        .and_then(|bytes| bytes.parse().ok());
-    let bytes = wanted
+    let bytes = number(config, "batch.size")
         .unwrap_or(LARGEST_BATCH_BYTES)
         .min(record_bytes * 9 / 10);
     config.set("batch.size", bytes.to_string());
+}
+
+/// The largest record that a producer takes. One that is larger than its queue would wait for room for ever.
+pub fn largest_record(config: &ClientConfig) -> usize {
+    let queue = number(config, QUEUE_KBYTES).map(|kbytes| kbytes << 10);
+    let limits = queue.into_iter().chain(number(config, MESSAGE_BYTES));
+    limits.min().unwrap_or(USUAL_MESSAGE_BYTES)
+}
+
+/// Has a producer take records of this size.
+pub fn make_room(config: &mut ClientConfig, record_bytes: usize) {
+    let bytes = record_bytes.max(largest_record(config));
+    config
+        .set(QUEUE_KBYTES, bytes.div_ceil(1 << 10).to_string())
+        .set(MESSAGE_BYTES, bytes.min(MOST_MESSAGE_BYTES).to_string());
+}
+
+fn number(config: &ClientConfig, property: &str) -> Option<usize> {
+    config.get(property)?.parse().ok()
 }
 
 /// librdkafka reports a batch that it cannot read, then skips it and goes on.

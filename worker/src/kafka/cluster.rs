@@ -40,6 +40,14 @@ impl Default for Limits {
 }
 
 impl Limits {
+    pub(super) fn at_most(self, bytes: usize) -> Self {
+        Self {
+            event_bytes: self.event_bytes.min(bytes),
+            dead_letter_bytes: self.dead_letter_bytes.min(bytes),
+            ..self
+        }
+    }
+
     pub(super) fn rechecked(self, cluster: &Cluster, topics: &TopicOptions) -> Self {
         // Where we may not ask, compaction is by far the likeliest cause.
         let policy = cluster.setting(&topics.output, "cleanup.policy");

@@ -31,7 +31,7 @@ use anyhow::Result;
 
 #[cfg(test)]
 pub use client::LOCKED;
-pub use client::{Connection, Quiet, create, fit_batches, is_corruption};
+pub use client::{Connection, Quiet, create, fit_batches, is_corruption, make_room};
 pub use cluster::{Cluster, Limits};
 pub use dead_letter::{size as record_size, unpack};
 pub use loader::Loader;

@@ -107,7 +107,7 @@ impl Publisher {
         let limit = self.limits.event_bytes;
         if size > limit {
             let message = format!(
-                "the event takes {size} bytes, and the output topic's max.message.bytes allows {limit}"
+                "the event takes {size} bytes, and the output topic's max.message.bytes or our queue.buffering.max.kbytes allows {limit}"
             );
             return Some(Rejection::new(Reason::Oversize, message));
         }

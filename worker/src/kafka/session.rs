@@ -9,7 +9,7 @@ use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::{BaseConsumer, Consumer as _, ConsumerContext, Rebalance};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 
-use super::client::{self, create, fit_batches, is_corruption};
+use super::client::{self, create, fit_batches, is_corruption, largest_record};
 use super::flow::Flow;
 use super::options::Guarantee;
 use super::prefetch::Prefetch;
@@ -71,6 +71,7 @@ fn join(
     let id = (options.guarantee == Guarantee::ExactlyOnce)
         .then(|| format!("{}-{instance}", topics.group));
     let mut config = connection.producer(id.as_deref());
+    let limits = limits.at_most(largest_record(&config));
     fit_batches(
         &mut config,
         limits.event_bytes.min(limits.dead_letter_bytes),

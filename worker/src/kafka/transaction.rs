@@ -12,7 +12,7 @@ use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::producer::{Producer, PurgeConfig, ThreadedProducer};
 use rdkafka::{ClientConfig, TopicPartitionList};
 
-use super::client::create;
+use super::client::{create, largest_record};
 use super::native::{self, Header, Outgoing, Topic};
 use super::{Quiet, Shutdown};
 use crate::runtime;
@@ -63,6 +63,7 @@ impl From<Fault> for anyhow::Error {
 pub struct Transactor {
     producer: ThreadedProducer<Quiet>,
     is_transactional: bool,
+    largest_record: usize,
     opened: Option<Instant>,
     shutdown: Shutdown,
     pulse: Arc<Pulse>,
@@ -79,6 +80,7 @@ impl Transactor {
         let this = Self {
             producer: create(config, Quiet::default())?,
             is_transactional,
+            largest_record: largest_record(config),
             opened: None,
             shutdown,
             pulse,
@@ -120,6 +122,11 @@ impl Transactor {
         loop {
             match topic.send(record.clone()) {
                 Ok(()) => return Ok(()),
+                Err(Code::QueueFull)
+                    if record.value.unwrap_or_default().len() > self.largest_record =>
+                {
+                    return Err(Fault::TooLarge);
+                }
                 Err(Code::QueueFull) => {
                     self.pulse.beat();
                     // Over many partitions, the queue fills before any batch does.
