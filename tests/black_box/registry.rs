@@ -3,7 +3,7 @@
 use serde_json::json;
 use waybill_tests::{
     Kafka, Launch, PASSWORD, Pipeline, Record, Registry, Scratch, USER, confluent, consignment,
-    get, wait_for, waybill,
+    get, waybill,
 };
 
 use crate::avro::{CONSIGNMENT, ENRICHED, PATIENT, serialised, worker};
@@ -58,13 +58,9 @@ fn every_kind_of_outage_pauses_the_worker_until_it_ends() {
         let committed = pipeline.committed();
         proxy.fail(fault);
         pipeline.send(vec![record; 200]);
-        let (_, why) = wait_for("the worker to pause", || {
-            worker.get("/readyz").filter(|(status, _)| *status != 200)
-        });
+        let why = worker.wait_until_held("schema_registry is down");
         assert!(
-            why.contains("schema_registry is down")
-                && why.contains(cause)
-                && worker.log().contains(why.trim()),
+            why.contains(cause) && worker.log().contains(&why),
             "{fault}: {why}"
         );
         assert_eq!(
@@ -168,6 +164,17 @@ fn an_incompatible_output_schema_stops_the_worker_before_it_reads() {
         (pipeline.committed(), pipeline.dead_letters().len()),
         (0, 0)
     );
+}
+
+#[test]
+fn losing_a_race_to_register_our_schema_is_no_incompatibility() {
+    let (pipeline, proxy) = (
+        Pipeline::new(Kafka::shared(), "registry-raced", 1),
+        Registry::shared().proxy(),
+    );
+    proxy.fail("raced /versions");
+    pipeline.work_through(&worker(&pipeline, &proxy.url), of_new_schemas(&pipeline, 1));
+    assert_eq!(pipeline.audit().assert_exactly_once().enriched, 1);
 }
 
 fn check(pipeline: &Pipeline) -> Result<String, String> {

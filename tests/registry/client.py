@@ -47,8 +47,13 @@ def plain(value):
     return value.isoformat()
 
 
+def client(request):
+    """A registry on a busy machine is slow, and a repeated request would conflict with the first."""
+    return SchemaRegistryClient({"url": request["url"], "timeout": 140})
+
+
 def register(request):
-    registry = SchemaRegistryClient({"url": request["url"]})
+    registry = client(request)
     references = [SchemaReference(name, name, 1) for name in request.get("references", [])]
     schema = Schema(request["schema"], request.get("type", "AVRO"), references)
     identity = registry.register_schema(request["subject"], schema)
@@ -58,7 +63,7 @@ def register(request):
 
 
 def serialise(request):
-    registry = SchemaRegistryClient({"url": request["url"]})
+    registry = client(request)
     references = [SchemaReference(name, name, 1) for name in request.get("references", [])]
     framing = header_schema_id_serializer if request.get("header") else prefix_schema_id_serializer
     settings = {"schema.id.serializer": framing, "subject.name.strategy.type": "TOPIC"}
@@ -74,7 +79,7 @@ def serialise(request):
 
 
 def deserialise(request):
-    registry = SchemaRegistryClient({"url": request["url"]})
+    registry = client(request)
     deserialiser = AvroDeserializer(registry, conf={"subject.name.strategy.type": "TOPIC"})
     context = SerializationContext(request["topic"], MessageField.VALUE)
     return [deserialiser(bytes(value), context) for value in request["values"]]

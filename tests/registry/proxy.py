@@ -4,7 +4,8 @@ Usage: proxy.py PORT REGISTRY FOLDER [USER:PASSWORD]
 
 With a login it also asks for TLS, with the certificates in FOLDER. The file FOLDER/fault holds
 `KIND [TEXT]`: every request whose path ends in TEXT then gets a status, `html`, `hang`, `close`
-or `forgetful`, which is the answer for a schema that is not there.
+or `forgetful`, which is the answer for a schema that is not there. Under `raced` it is carried
+out, and then refused as a conflict.
 """
 
 import base64
@@ -12,6 +13,7 @@ import json
 import pathlib
 import ssl
 import sys
+import threading
 import urllib.error
 import urllib.request
 import uuid
@@ -25,6 +27,7 @@ PORT, REGISTRY, FOLDER, LOGIN = (
 )
 PREFIX = "/registry"
 GUIDS = "/schemas/guids/"
+ONE_AT_A_TIME = threading.Lock()
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -32,7 +35,10 @@ class Proxy(BaseHTTPRequestHandler):
     def serve(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         fault, _, ending = (FOLDER / "fault").read_text().partition(" ")
-        if fault and self.path.endswith(ending):
+        if fault == "raced" and self.path.endswith(ending):
+            DIRECT.open(self.request_for(self.path.removeprefix(PREFIX), body)).close()
+            self.fail("409")
+        elif fault and self.path.endswith(ending):
             self.fail(fault)
         elif (
             LOGIN
@@ -59,15 +65,15 @@ class Proxy(BaseHTTPRequestHandler):
                 int(fault), json.dumps({"error_code": int(fault), "message": "no"}).encode()
             )
 
+    def request_for(self, path, body):
+        headers = {"Content-Type": "application/vnd.schemaregistry.v1+json"}
+        return urllib.request.Request(REGISTRY + path, body or None, headers, method=self.command)
+
     def forward(self, path, body):
         if path.startswith(GUIDS):
             path = f"/schemas/ids/{uuid.UUID(path.removeprefix(GUIDS).partition('?')[0]).int}"
-        headers = {"Content-Type": "application/vnd.schemaregistry.v1+json"}
-        request = urllib.request.Request(
-            REGISTRY + path, body or None, headers, method=self.command
-        )
         try:
-            with DIRECT.open(request) as response:
+            with ONE_AT_A_TIME, DIRECT.open(self.request_for(path, body)) as response:
                 answer = json.load(response)
         except urllib.error.HTTPError as error:
             return self.answer(error.code, error.read())

@@ -16,7 +16,9 @@ const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/registry");
 
 /// Apicurio, in memory, on loopback.
 pub struct Registry {
-    port: Port,
+    /// Apicurio fails writes that overlap, and a proxy passes on one request at a time.
+    door: Proxy,
+    _port: Port,
     _process: Process,
 }
 
@@ -40,7 +42,8 @@ impl Registry {
                 .is_some_and(|(status, _)| status == 200)
         });
         Self {
-            port,
+            door: Proxy::start(&format!("http://{port}/apis/ccompat/v6"), false),
+            _port: port,
             _process: process,
         }
     }
@@ -52,17 +55,17 @@ impl Registry {
     }
 
     pub fn url(&self) -> String {
-        format!("http://{}/apis/ccompat/v6", self.port)
+        self.door.url.clone()
     }
 
-    /// With GUIDs, which Apicurio lacks.
+    /// One that a test can break without harm to the others.
     pub fn proxy(&self) -> Proxy {
-        Proxy::start(self, false)
+        Proxy::start(&self.url(), false)
     }
 
     /// It asks for mutual TLS, and for [`USER`] and [`PASSWORD`].
     pub fn secured_proxy(&self) -> Proxy {
-        Proxy::start(self, true)
+        Proxy::start(&self.url(), true)
     }
 }
 
@@ -96,7 +99,7 @@ pub struct Proxy {
 }
 
 impl Proxy {
-    fn start(registry: &Registry, secured: bool) -> Self {
+    fn start(registry: &str, secured: bool) -> Self {
         let (port, folder) = (Port::free(), Scratch::default());
         folder.write("fault", "");
         let mut python = Command::new("python3");
@@ -104,7 +107,7 @@ impl Proxy {
             .args([
                 &format!("{SCRIPTS}/proxy.py"),
                 &port.number().to_string(),
-                &registry.url(),
+                registry,
             ])
             .arg(folder.path());
         if secured {

@@ -86,6 +86,18 @@ impl Worker {
         });
     }
 
+    /// Waits until `/readyz` gives a reason that holds `words`, and returns that one.
+    #[track_caller]
+    pub fn wait_until_held(&self, words: &str) -> String {
+        wait_for(&format!("/readyz to say {words:?}"), || {
+            let (_, reasons) = self.get("/readyz").filter(|(status, _)| *status == 503)?;
+            reasons
+                .lines()
+                .find(|why| why.contains(words))
+                .map(String::from)
+        })
+    }
+
     /// SIGTERM, once the worker is far enough on to catch it, which it is before it listens.
     #[track_caller]
     pub fn terminate(&mut self) -> ExitStatus {

@@ -55,6 +55,9 @@ impl Subject<'_> {
                 .map(|registered| registered.id)
                 .context("it has no such subject")
         };
+        // Of two workers that register at once, Apicurio tells the slower that there is a conflict.
+        let register =
+            || register().or_else(|error| self.look_up(schema).ok().flatten().ok_or(error));
         let id = self
             .look_up(schema)
             .and_then(|found| found.map_or_else(register, Ok))
