@@ -3,7 +3,7 @@
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use waybill_tests::{Cluster, Crew, Kafka, Launch, Pipeline, Sabotage, Saboteur, Worker};
+use waybill_tests::{Audit, Cluster, Crew, Kafka, Launch, Pipeline, Sabotage, Saboteur, Worker};
 use waybill_tests::{heavy, seed, wait_until, wait_while_advancing};
 
 #[test]
@@ -28,45 +28,47 @@ fn two_workers_share_100_000_records_and_one_is_killed() {
     assert_eq!((audit.enriched, audit.dead_letters), (99_000, 1_000));
 }
 
-/// Kills a worker six times as it writes out a backlog, then lets it finish.
-fn kill_at_work(pipeline: &Pipeline, launch: &Launch, rng: &mut fastrand::Rng) {
+/// Kills a worker six times as it writes out a backlog, then lets it finish. Few random moments
+/// fall between a write and its commit, so every other kill is aimed there.
+fn kill_at_work(group: &str, guarantee: &str) -> Audit {
+    let pipeline = Pipeline::new(Kafka::shared(), group, 4);
+    let _turn = heavy();
+    let (saboteur, mut rng) = (
+        Saboteur::new(pipeline.kafka, seed()),
+        fastrand::Rng::with_seed(seed()),
+    );
+    let launch = pipeline.worker().replace("--brokers", &saboteur.brokers());
+    let launch = launch.instance("only").args(["--guarantee", guarantee]);
     let written = || pipeline.kafka.ends(&pipeline.output).iter().sum::<i64>();
-    for _ in 0..6 {
+    for hold_commits in [false, true].repeat(3) {
         pipeline.load(1_500);
-        let (before, mut worker) = (written(), launch.start());
-        wait_until("output", || written() > before + 100);
+        saboteur.set(Sabotage {
+            hold_commits,
+            ..Sabotage::default()
+        });
+        let (before, held, mut worker) = (written(), saboteur.held_commits(), launch.start());
+        wait_until("the moment to kill", || match hold_commits {
+            true => saboteur.held_commits() > held,
+            false => written() > before + 100,
+        });
         sleep(Duration::from_millis(rng.u64(..30)));
         worker.kill();
     }
-    pipeline.work_through(launch, []);
+    saboteur.set(Sabotage::default());
+    pipeline.work_through(&launch, []);
+    pipeline.audit()
 }
 
 #[test]
 fn kills_at_work_repeat_nothing() {
-    let pipeline = Pipeline::new(Kafka::shared(), "kills", 4);
-    let _turn = heavy();
-    let launch = pipeline.worker().instance("only");
-    kill_at_work(&pipeline, &launch, &mut fastrand::Rng::with_seed(seed()));
-    pipeline.audit().assert_exactly_once();
+    kill_at_work("kills", "exactly-once").assert_exactly_once();
 }
 
 #[test]
 fn the_same_kills_show_the_auditor_duplicates_under_at_least_once() {
-    let pipeline = Pipeline::new(Kafka::shared(), "at-least-once", 4);
-    let _turn = heavy();
-    let launch = pipeline
-        .worker()
-        .instance("only")
-        .args(["--guarantee", "at-least-once"]);
-    let mut rng = fastrand::Rng::with_seed(seed());
-    // Every kill can happen to fall just after a commit.
-    let saw_duplicates = (0..5).any(|_| {
-        kill_at_work(&pipeline, &launch, &mut rng);
-        let audit = pipeline.audit();
-        assert_eq!((audit.lost, audit.lag), (0, 0));
-        audit.duplicated > 0
-    });
-    assert!(saw_duplicates);
+    let audit = kill_at_work("at-least-once", "at-least-once");
+    assert_eq!((audit.lost, audit.lag), (0, 0));
+    assert!(audit.duplicated > 0);
 }
 
 /// Runs `scenario` on a settled group under load, then audits.

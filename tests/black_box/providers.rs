@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use serde_json::Value;
 use waybill_tests::{
     Kafka, Launch, PLACE, Pipeline, Provider, Response, Scratch, heavy, numbered,
-    through_slow_provider, wait_for, wait_until,
+    through_slow_provider, wait_until,
 };
 
 const UP: &str = "waybill_provider_up";
@@ -113,17 +113,15 @@ fn events_are_partial_while_an_optional_provider_is_down() {
     let rig = Rig::new("provider-optional", 1, "timeout = '1m'", |_| {
         Response::status(503)
     });
-    let worker = rig.launch.start();
+    let mut worker = rig.launch.start();
     rig.send(1..=2_000);
     assert!(
         rig.provider.calls("street") < 1_000,
         "the breaker let {} calls through",
         rig.provider.calls("")
     );
-    assert_eq!(
-        (worker.probe("/readyz"), worker.metrics().sum(UP, &[])),
-        (Some(200), 0.)
-    );
+    worker.wait_until_ready();
+    assert_eq!(worker.metrics().sum(UP, &[]), 0.);
 
     rig.provider.behave(well);
     worker.wait_for_log("nominatim is back");
@@ -178,13 +176,8 @@ fn a_required_provider_pauses_the_group_through_a_rebalance_until_it_is_back() {
         .send((0..5_000).map(|number| numbered(number % 500 + 1)));
     first.wait_for_log("nominatim is down: it answered 500");
     first.wait_for_log("paused, since");
-    let (_, why) = wait_for("the worker to say why", || {
-        first.get("/readyz").filter(|(status, _)| *status == 503)
-    });
-    assert!(
-        why.contains("nominatim is down") && first.probe("/healthz") == Some(200),
-        "{why}"
-    );
+    first.wait_until_held("nominatim is down");
+    assert_eq!(first.probe("/healthz"), Some(200));
     rig.pipeline.send((1..=500).map(numbered));
     wait_until("the lag to rise", || lag(&first) == 5_500.);
 

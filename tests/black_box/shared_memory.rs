@@ -228,12 +228,9 @@ fn a_store_that_is_down_emptied_or_swapped_pauses_the_workers() {
         (Pipeline::new(Kafka::shared(), "outage", 4), on_redis(false));
     let (_, mut workers) = two_workers(&pipeline, &store, &[]);
     let stays_paused = |workers: &[Worker], cause: &str| {
-        let says = |worker: &Worker| {
-            worker
-                .get("/readyz")
-                .is_some_and(|(status, why)| status == 503 && why.contains(cause))
-        };
-        wait_until(cause, || workers.iter().all(says));
+        for worker in workers {
+            worker.wait_until_held(cause);
+        }
         let committed = pipeline.committed();
         pipeline.load(20);
         let sum = |name| {

@@ -7,10 +7,11 @@ use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use crate::{Kafka, Port};
+use crate::{Kafka, Port, wait_until};
 
 const PRODUCE: i16 = 0;
 const METADATA: i16 = 3;
+const OFFSET_COMMIT: i16 = 8;
 const FIND_COORDINATOR: i16 = 10;
 const END_TXN: i16 = 26;
 const TXN_OFFSET_COMMIT: i16 = 28;
@@ -23,6 +24,8 @@ pub struct Sabotage {
     pub refuse_offsets: f32,
     /// A write or a commit succeeds, but the connection closes in place of the answer.
     pub lose_answers: f32,
+    /// No commit reaches the broker. Each waits until this is lifted, and then loses its connection.
+    pub hold_commits: bool,
 }
 
 /// Give [`Self::brokers`] to a worker, and all its traffic passes through here.
@@ -33,6 +36,7 @@ struct Route {
     broker: SocketAddr,
     plan: Mutex<(Sabotage, fastrand::Rng)>,
     lost: AtomicI64,
+    held: AtomicI64,
     closed: AtomicBool,
 }
 
@@ -43,6 +47,7 @@ impl Saboteur {
             broker: kafka.brokers().parse().expect("a cluster of one broker"),
             plan: Mutex::new((Sabotage::default(), fastrand::Rng::with_seed(seed))),
             lost: AtomicI64::new(0),
+            held: AtomicI64::new(0),
             closed: AtomicBool::new(false),
         });
         let listener = TcpListener::bind(route.port.to_string()).unwrap();
@@ -63,6 +68,10 @@ impl Saboteur {
 
     pub fn lost_answers(&self) -> i64 {
         self.0.lost.load(Ordering::Relaxed)
+    }
+
+    pub fn held_commits(&self) -> i64 {
+        self.0.held.load(Ordering::Relaxed)
     }
 
     pub fn set(&self, sabotage: Sabotage) {
@@ -88,7 +97,7 @@ impl Route {
                 relay(client, broker, |request| {
                     let kind = i16::from_be_bytes([request[0], request[1]]);
                     asked.lock().unwrap().insert(request[4..8].to_vec(), kind);
-                    true
+                    !self.hold(kind)
                 })
             });
             relay(broker, client, |answer| {
@@ -96,6 +105,17 @@ impl Route {
                 kind.is_some_and(|kind| self.tamper(kind, answer))
             })
         })
+    }
+
+    /// Says whether the request was held.
+    fn hold(&self, kind: i16) -> bool {
+        let is_holding = || self.plan.lock().unwrap().0.hold_commits;
+        let is_held = matches!(kind, OFFSET_COMMIT | END_TXN) && is_holding();
+        if is_held {
+            self.held.fetch_add(1, Ordering::Relaxed);
+            wait_until("commits to be let through", || !is_holding());
+        }
+        is_held
     }
 
     /// Returns whether to pass the answer on.
