@@ -110,6 +110,18 @@ fn a_list_is_displaced_and_a_set_is_not() {
 }
 
 #[test]
+fn a_value_is_told_in_cents_or_as_having_no_rate() {
+    for (currency, told) in [
+        ("USD", "about USD 3.33\n"),
+        ("XTS", "no rate for its currency\n"),
+    ] {
+        let goods = format!(r#"{{"currency":"{currency}","items":[{{"unit_value":3.3333}}],"#);
+        let story = explain(&consignment("c").replacen('{', &goods, 1));
+        assert!(story.contains(told), "{story}");
+    }
+}
+
+#[test]
 fn a_senders_text_cannot_drive_the_terminal() {
     let story = explain(&consignment(r"\u001b[2Jgone\nPass 9"));
     assert!(

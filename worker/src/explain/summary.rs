@@ -120,7 +120,10 @@ pub fn summary(fact: &str, value: &Value) -> String {
                 either("eligible", ["", "; not eligible", ""])
             )
         }
-        ("goods_value", _) => format!("about USD {}", field("usd")),
+        ("goods_value", _) => match value["usd"].as_f64() {
+            Some(usd) => format!("about USD {usd:.2}"),
+            None => "no rate for its currency".into(),
+        },
         ("goods_kind", Value::Object(kinds)) => {
             let kinds: Vec<_> = kinds
                 .iter()
