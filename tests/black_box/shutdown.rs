@@ -10,7 +10,8 @@ const GRACE: Duration = Duration::from_secs(30);
 #[track_caller]
 fn assert_exits_in_time(worker: &mut Worker) {
     let asked = Instant::now();
-    assert!(worker.terminate().success());
+    let status = worker.terminate();
+    assert!(status.success(), "{status}");
     assert!(asked.elapsed() < GRACE);
 }
 

@@ -127,7 +127,8 @@ pub fn main() -> ExitCode {
     let Cli { command, log, .. } =
         Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     log.install();
-    command.execute(&file).unwrap_or_else(|error| {
+    let is_worker = matches!(command, Command::Run(_));
+    let code = command.execute(&file).unwrap_or_else(|error| {
         // A reader such as `head` has all that it wants.
         if error
             .downcast_ref::<io::Error>()
@@ -137,7 +138,11 @@ pub fn main() -> ExitCode {
         }
         log.report(&error);
         FAILED.into()
-    })
+    });
+    if is_worker {
+        crate::kafka::exit_now(if code == ExitCode::SUCCESS { 0 } else { FAILED });
+    }
+    code
 }
 
 fn load_config(path: &std::path::Path) -> Result<ConfigFile> {

@@ -147,7 +147,7 @@ impl Signals {
                 drop(tokio::time::timeout(GRACE, interrupt.recv()).await);
                 tracing::warn!("stopping with work uncommitted; the next owner will redo it");
             }
-            std::process::exit(0);
+            crate::kafka::exit_now(0);
         });
         Ok(this)
     }

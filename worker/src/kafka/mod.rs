@@ -35,7 +35,7 @@ pub use client::{Connection, Quiet, create, fit_batches, is_corruption, make_roo
 pub use cluster::{Cluster, Limits};
 pub use dead_letter::{size as record_size, unpack};
 pub use loader::Loader;
-pub use native::{Header, Outgoing, Topic, headers};
+pub use native::{Header, Outgoing, Topic, exit_now, headers};
 pub use options::{ConnectionOptions, Guarantee, TopicOptions, WorkerOptions};
 pub use range::TopicRange;
 pub use scan::{Offsets, Scan, moment};

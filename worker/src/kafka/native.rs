@@ -71,6 +71,13 @@ pub fn set_fetch_bytes(consumer: &Client<impl ClientContext>, bytes: u64) {
     }
 }
 
+/// Ends the process without running C's exit handlers. A client that a dead broker holds up is left
+/// behind, and the handlers would free OpenSSL's and the allocator's state under its threads.
+pub fn exit_now(code: u8) -> ! {
+    // SAFETY: this call takes no pointer and does not return.
+    unsafe { libc::_exit(code.into()) }
+}
+
 fn outcome(code: RDKafkaRespErr) -> Result<(), RDKafkaErrorCode> {
     if code == RDKafkaRespErr::RD_KAFKA_RESP_ERR_NO_ERROR {
         Ok(())
