@@ -127,7 +127,7 @@ pub fn main() -> ExitCode {
     let Cli { command, log, .. } =
         Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     log.install();
-    let is_worker = matches!(command, Command::Run(_));
+    let runs_a_worker = matches!(command, Command::Run(_) | Command::Demo(_));
     let code = command.execute(&file).unwrap_or_else(|error| {
         // A reader such as `head` has all that it wants.
         if error
@@ -139,7 +139,8 @@ pub fn main() -> ExitCode {
         log.report(&error);
         FAILED.into()
     });
-    if is_worker {
+    if runs_a_worker {
+        drop(io::Write::flush(&mut io::stdout()));
         crate::kafka::exit_now(if code == ExitCode::SUCCESS { 0 } else { FAILED });
     }
     code
