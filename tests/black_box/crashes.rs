@@ -113,7 +113,7 @@ fn a_worker_frozen_past_its_timeouts_commits_nothing_stale() {
 
 #[test]
 fn the_only_broker_is_killed_and_restarted() {
-    let kafka = Cluster::default().start();
+    let kafka = Cluster::restartable().start();
     let pipeline = Pipeline::new(&kafka, "outage", 4);
     survive(&pipeline, pipeline.worker(), 1, |crew| {
         kafka.kill(0);
@@ -133,7 +133,7 @@ fn the_only_broker_is_killed_and_restarted() {
 
 #[test]
 fn idle_workers_are_not_ready_while_no_broker_answers() {
-    let kafka = Cluster::default().start();
+    let kafka = Cluster::restartable().start();
     // With one partition, one of them has no share.
     let pipeline = Pipeline::new(&kafka, "idle-outage", 1);
     let workers = [(); 2].map(|()| pipeline.worker().start());

@@ -1,6 +1,6 @@
 //! Workers that join and leave their group.
 
-use waybill_tests::{Crew, Kafka, Launch, Pipeline, wait_until};
+use waybill_tests::{Crew, Kafka, Launch, Pipeline, Sabotage, Saboteur, Sender, seed, wait_until};
 
 use crate::crashes::survive;
 
@@ -89,5 +89,43 @@ fn of_two_workers_with_one_name_one_stops_and_says_why() {
             .any(|twin| twin.log().contains("--instance name"))
     );
     pipeline.wait_until_drained();
+    pipeline.audit().assert_exactly_once();
+}
+
+#[test]
+fn a_coordinator_that_moves_as_partitions_arrive_strands_none() {
+    let pipeline = Pipeline::new(Kafka::shared(), "moved", 2);
+    pipeline.load(200);
+    let saboteur = Saboteur::new(pipeline.kafka, seed());
+    saboteur.set(Sabotage {
+        disown_groups: true,
+        ..Sabotage::default()
+    });
+    let launch = pipeline.worker().replace("--brokers", &saboteur.brokers());
+    let worker = launch.start();
+    worker.wait_for_log("Not coordinator");
+    saboteur.set(Sabotage::default());
+    pipeline.wait_until_drained();
+    pipeline.audit().assert_exactly_once();
+}
+
+#[test]
+fn a_worker_says_when_a_hanging_transaction_holds_its_offsets() {
+    let pipeline = Pipeline::new(Kafka::shared(), "hanging", 2);
+    pipeline.load(200);
+    let settings = [
+        ("transactional.id", "hanging"),
+        ("transaction.timeout.ms", "600000"),
+    ];
+    let stranger = Sender::new(pipeline.kafka, &pipeline.input, &settings);
+    let mut worker = stranger.holding_offset(pipeline.kafka, &pipeline.group, || {
+        let worker = pipeline.worker().start();
+        worker.wait_until_held("a transaction that has not ended holds the group's offsets");
+        assert!(worker.log().contains("WaybillStalled"));
+        assert_eq!(worker.probe("/healthz"), Some(200));
+        worker
+    });
+    pipeline.wait_until_drained();
+    worker.wait_until_ready();
     pipeline.audit().assert_exactly_once();
 }

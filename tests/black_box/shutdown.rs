@@ -71,7 +71,7 @@ fn in_a_rebalance_that_a_frozen_member_holds_up() {
 
 #[test]
 fn with_the_broker_down() {
-    let kafka = Cluster::default().start();
+    let kafka = Cluster::restartable().start();
     let pipeline = Pipeline::new(&kafka, "broker-down", 2);
     pipeline.load(8_000);
     let launch = pipeline.worker().instance("only");

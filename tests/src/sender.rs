@@ -4,9 +4,10 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use rdkafka::ClientContext;
+use rdkafka::consumer::Consumer;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::producer::{BaseRecord, DeliveryResult, Producer, ProducerContext, ThreadedProducer};
+use rdkafka::{ClientContext, Offset, TopicPartitionList};
 
 use crate::{Kafka, PATIENCE, Record, wait_until};
 
@@ -77,6 +78,22 @@ impl Sender {
             true => self.producer.commit_transaction(PATIENCE).unwrap(),
             false => self.producer.abort_transaction(PATIENCE).unwrap(),
         }
+    }
+
+    /// Runs `scenario` while an open transaction holds the group's offset on this topic's first partition, then aborts.
+    pub fn holding_offset<T>(&self, kafka: &Kafka, group: &str, scenario: impl FnOnce() -> T) -> T {
+        let mut offsets = TopicPartitionList::new();
+        offsets
+            .add_partition_offset(&self.topic, 0, Offset::Offset(1))
+            .unwrap();
+        let group = kafka.observer(group).group_metadata().unwrap();
+        self.producer.begin_transaction().unwrap();
+        self.producer
+            .send_offsets_to_transaction(&offsets, &group, PATIENCE)
+            .unwrap();
+        let outcome = scenario();
+        self.producer.abort_transaction(PATIENCE).unwrap();
+        outcome
     }
 
     fn enqueue(&self, record: &Record) {

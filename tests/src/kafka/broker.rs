@@ -1,7 +1,9 @@
 //! One broker: its settings and its life.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::time::Instant;
 
 use super::host::Host;
 use super::{Cluster, Listener, security};
@@ -11,8 +13,17 @@ const CLUSTER_ID: &str = "V2F5YmlsbFRlc3RLYWZrYQ";
 const SMALL_JVM: &str = "-Xmx512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData";
 const FULL_SPEED_JVM: &str = "-Xms1g -Xmx1g -XX:+UseParallelGC -XX:-UsePerfData";
 
+/// What a node is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Broker,
+    Controller,
+    Both,
+}
+
 pub struct Broker {
     pub port: Port,
+    pub killed: Option<Instant>,
     secured: Vec<(Listener, Port)>,
     host: Host,
     /// The shell script that formats the storage on first use, then becomes the broker.
@@ -20,10 +31,17 @@ pub struct Broker {
 }
 
 impl Broker {
-    pub fn new(id: usize, cluster: &Cluster, controllers: &[Port], folder: &Scratch) -> Self {
+    pub fn new(
+        id: usize,
+        role: Role,
+        cluster: &Cluster,
+        controllers: &BTreeMap<usize, Port>,
+        folder: &Scratch,
+    ) -> Self {
         let secured = Listener::ALL.into_iter().filter(|_| cluster.secured);
         let mut broker = Self {
             port: Port::free(),
+            killed: None,
             secured: secured.map(|listener| (listener, Port::free())).collect(),
             host: Host::new(folder.path()),
             script: String::new(),
@@ -31,7 +49,7 @@ impl Broker {
         let data = broker.host.data_folder(folder.path(), id);
         let mut settings = vec![
             format!("node.id={id}\nlog.dirs={data}"),
-            broker.network(id, controllers),
+            broker.network(id, role, controllers),
             sizes(cluster),
         ];
         settings.extend(cluster.secured.then(|| security::settings(folder.path())));
@@ -62,13 +80,14 @@ impl Broker {
     pub fn kill(&mut self) {
         self.host.kill();
         wait_until("the broker to die", || !self.port.is_open());
+        self.killed = Some(Instant::now());
     }
 
     pub fn process_id(&self) -> Option<u32> {
         self.host.process_id()
     }
 
-    fn network(&self, id: usize, controllers: &[Port]) -> String {
+    fn network(&self, id: usize, role: Role, controllers: &BTreeMap<usize, Port>) -> String {
         let mut listeners = format!("PLAINTEXT://{}", self.port);
         let mut protocols = "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT".to_owned();
         for (listener, port) in &self.secured {
@@ -76,17 +95,26 @@ impl Broker {
             listeners += &format!(",{name}://{port}");
             protocols += &format!(",{name}:{protocol}");
         }
-        let voters = controllers.iter().enumerate();
-        let voters: Vec<_> = voters.map(|(id, port)| format!("{id}@{port}")).collect();
+        let voters = controllers.iter().map(|(id, port)| format!("{id}@{port}"));
+        let voters = voters.collect::<Vec<_>>().join(",");
+        let own = match role {
+            Role::Broker => format!("process.roles=broker\nlisteners={listeners}"),
+            Role::Controller => format!(
+                "process.roles=controller\nlisteners=CONTROLLER://{}",
+                controllers[&id]
+            ),
+            Role::Both => format!(
+                "process.roles=broker,controller
+                 listeners={listeners},CONTROLLER://{}
+                 advertised.listeners={listeners}",
+                controllers[&id],
+            ),
+        };
         format!(
-            "process.roles=broker,controller
+            "{own}
              controller.listener.names=CONTROLLER
-             controller.quorum.voters={}
-             listeners={listeners},CONTROLLER://{}
-             advertised.listeners={listeners}
-             listener.security.protocol.map={protocols}",
-            voters.join(","),
-            controllers[id],
+             controller.quorum.voters={voters}
+             listener.security.protocol.map={protocols}"
         )
     }
 }

@@ -6,23 +6,30 @@ mod saboteur;
 mod security;
 mod topics;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use rdkafka::ClientConfig;
 use rdkafka::consumer::Consumer;
 
 use crate::{Port, Scratch, wait_until};
-use broker::Broker;
+use broker::{Broker, Role};
 pub use saboteur::{Sabotage, Saboteur};
 pub use security::{Listener, PASSWORD, USER, make_certificates};
 pub(crate) use topics::{ANSWER, offsets};
+
+/// By now a controller has fenced a dead broker, whose session lasts 9 s.
+const FENCED_AFTER: Duration = Duration::from_secs(12);
 
 /// What to start.
 #[derive(Clone)]
 pub struct Cluster {
     /// With three, every topic has three replicas.
     pub brokers: usize,
+    /// One controller in a process of its own, which a lone broker needs if it is to be restarted.
+    pub controller_apart: bool,
     /// Adds every [`Listener`].
     pub secured: bool,
     /// The optimising compiler and a large heap, for benchmarks. Otherwise the JVM starts fast and stays small.
@@ -35,6 +42,7 @@ impl Default for Cluster {
     fn default() -> Self {
         Self {
             brokers: 1,
+            controller_apart: false,
             secured: false,
             full_speed: false,
             settings: Vec::new(),
@@ -43,21 +51,37 @@ impl Default for Cluster {
 }
 
 impl Cluster {
+    /// One broker that can be restarted.
+    pub fn restartable() -> Self {
+        Self {
+            controller_apart: true,
+            ..Self::default()
+        }
+    }
+
     /// Returns once every broker serves.
     pub fn start(self) -> Kafka {
         let folder = Scratch::default();
-        let controllers: Vec<_> = (0..self.brokers).map(|_| Port::free()).collect();
+        let (role, voters) = match self.controller_apart {
+            true => (Role::Broker, self.brokers..self.brokers + 1),
+            false => (Role::Both, 0..self.brokers),
+        };
+        let voters: BTreeMap<_, _> = voters.map(|id| (id, Port::free())).collect();
         if self.secured {
             make_certificates(folder.path());
         }
-        let brokers: Vec<_> = (0..self.brokers)
-            .map(|id| Broker::new(id, &self, &controllers, &folder))
-            .collect();
+        let node = |id, role| Broker::new(id, role, &self, &voters, &folder);
+        let mut controller = self
+            .controller_apart
+            .then(|| node(self.brokers, Role::Controller));
+        controller.iter_mut().for_each(Broker::start);
+        let brokers: Vec<_> = (0..self.brokers).map(|id| node(id, role)).collect();
         let addresses: Vec<_> = brokers.iter().map(|one| one.port.to_string()).collect();
         let kafka = Kafka {
             addresses: addresses.join(","),
             brokers: brokers.into_iter().map(Mutex::new).collect(),
-            _controllers: controllers,
+            controller,
+            _voters: voters,
             folder,
         };
         (0..self.brokers).for_each(|id| kafka.broker(id).start());
@@ -70,7 +94,8 @@ impl Cluster {
 pub struct Kafka {
     addresses: String,
     brokers: Vec<Mutex<Broker>>,
-    _controllers: Vec<Port>,
+    controller: Option<Broker>,
+    _voters: BTreeMap<usize, Port>,
     folder: Scratch,
 }
 
@@ -109,7 +134,15 @@ impl Kafka {
     }
 
     /// Starts a killed broker on its old data, and waits until every replica has caught up.
+    ///
+    /// A lone broker must be fenced first. Otherwise it takes up its half-finished commits, is fenced
+    /// while it does so, and drops their markers (KAFKA-20734), which no client can make good.
     pub fn restart(&self, broker: usize) {
+        if self.brokers.len() == 1 {
+            assert!(self.controller.is_some(), "use Cluster::restartable");
+            let killed = self.broker(broker).killed.expect("a killed broker");
+            std::thread::sleep(FENCED_AFTER.saturating_sub(killed.elapsed()));
+        }
         self.broker(broker).start();
         self.wait_until_whole();
     }

@@ -1,4 +1,4 @@
-//! A proxy before one broker that spoils a seeded share of its answers about transactions.
+//! A proxy before one broker that spoils a seeded share of its answers about transactions and offsets.
 
 use std::collections::HashMap;
 use std::io::{self, Read, Write};
@@ -12,9 +12,11 @@ use crate::{Kafka, Port, wait_until};
 const PRODUCE: i16 = 0;
 const METADATA: i16 = 3;
 const OFFSET_COMMIT: i16 = 8;
+const OFFSET_FETCH: i16 = 9;
 const FIND_COORDINATOR: i16 = 10;
 const END_TXN: i16 = 26;
 const TXN_OFFSET_COMMIT: i16 = 28;
+const NOT_COORDINATOR: i16 = 16;
 const ILLEGAL_GENERATION: i16 = 22;
 
 /// The share of answers, from 0 to 1, that meets each fate.
@@ -26,6 +28,8 @@ pub struct Sabotage {
     pub lose_answers: f32,
     /// No commit reaches the broker. Each waits until this is lifted, and then loses its connection.
     pub hold_commits: bool,
+    /// Whoever asks for a group's offsets is told that its coordinator has moved.
+    pub disown_groups: bool,
 }
 
 /// Give [`Self::brokers`] to a worker, and all its traffic passes through here.
@@ -131,6 +135,11 @@ impl Route {
                 // The answer ends with the last partition's error code and three empty tag lists.
                 let code = answer.len() - 5;
                 answer[code..code + 2].copy_from_slice(&ILLEGAL_GENERATION.to_be_bytes());
+            }
+            OFFSET_FETCH if sabotage.disown_groups => {
+                // The answer ends with the group's error code and two empty tag lists.
+                let code = answer.len() - 4;
+                answer[code..code + 2].copy_from_slice(&NOT_COORDINATOR.to_be_bytes());
             }
             _ => {}
         }

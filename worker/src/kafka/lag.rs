@@ -11,28 +11,43 @@ use rdkafka::error::KafkaResult;
 use rdkafka::{Offset, TopicPartitionList};
 
 use super::client::create;
+use super::held::HeldOffsets;
 use super::{Connection, Quiet, TopicOptions};
 use crate::telemetry::{Hold, set_lag};
 
 const EVERY: Duration = Duration::from_secs(1);
 const TIMEOUT: Duration = Duration::from_secs(3);
 
+/// Where the group stands on a partition.
+pub struct Place {
+    pub topic: String,
+    pub partition: i32,
+    offset: i64,
+    pub lag: i64,
+}
+
+impl Place {
+    pub fn is_at(&self, other: &Self) -> bool {
+        (self.partition, self.offset, &self.topic) == (other.partition, other.offset, &other.topic)
+    }
+}
+
 /// Watches for as long as it is held.
 pub struct LagWatch(Arc<Mutex<TopicPartitionList>>);
 
 impl LagWatch {
     pub fn start(connection: &Connection, topics: &TopicOptions) -> anyhow::Result<Self> {
-        // It never joins the group. Reading uncommitted, it need not wait for open transactions.
         let mut config = connection.consumer(&topics.group);
-        config
-            .set("isolation.level", "read_uncommitted")
-            .remove("group.instance.id");
+        config.remove("group.instance.id");
+        let held = HeldOffsets::new(config.clone());
+        // It never joins the group. Reading uncommitted, it need not wait for open transactions.
+        config.set("isolation.level", "read_uncommitted");
         let client = create(&config, Quiet::default())?;
         let owned = Arc::new(Mutex::new(TopicPartitionList::new()));
         let (watched, input) = (Arc::downgrade(&owned), topics.input.clone());
         std::thread::Builder::new()
             .name("lag".into())
-            .spawn(move || watch(&client, &input, &watched))?;
+            .spawn(move || watch(&client, &input, &watched, held))?;
         Ok(Self(owned))
     }
 
@@ -41,19 +56,27 @@ impl LagWatch {
     }
 }
 
-fn watch(client: &BaseConsumer<Quiet>, input: &str, owned: &Weak<Mutex<TopicPartitionList>>) {
+fn watch(
+    client: &BaseConsumer<Quiet>,
+    input: &str,
+    owned: &Weak<Mutex<TopicPartitionList>>,
+    mut held: HeldOffsets,
+) {
     let mut hold = None;
     while let Some(partitions) = owned.upgrade().map(|owned| owned.lock().unwrap().clone()) {
-        let lag = (partitions.count() > 0).then(|| measure(client, &partitions).ok());
+        let places = (partitions.count() > 0).then(|| measure(client, &partitions).ok());
         // While the broker does not answer, no figure is more honest than an old one.
-        let lag = lag.flatten().unwrap_or_default();
-        let was_answered = !lag.is_empty();
-        set_lag(lag);
-        if was_answered || client.fetch_metadata(Some(input), TIMEOUT).is_ok() {
+        let places = places.flatten().unwrap_or_default();
+        let lag = places
+            .iter()
+            .map(|place| (place.topic.clone(), place.partition, place.lag));
+        set_lag(lag.collect());
+        if !places.is_empty() || client.fetch_metadata(Some(input), TIMEOUT).is_ok() {
             hold = None;
         } else {
             hold.get_or_insert_with(|| Hold::new("no Kafka broker answers"));
         }
+        held.observe(places);
         while client.poll(Duration::ZERO).is_some() {}
         std::thread::sleep(EVERY);
     }
@@ -62,7 +85,7 @@ fn watch(client: &BaseConsumer<Quiet>, input: &str, owned: &Weak<Mutex<TopicPart
 fn measure(
     client: &BaseConsumer<Quiet>,
     partitions: &TopicPartitionList,
-) -> KafkaResult<Vec<(String, i32, i64)>> {
+) -> KafkaResult<Vec<Place>> {
     let edge = |which| {
         let mut list = partitions.clone();
         list.set_all_offsets(which)?;
@@ -70,18 +93,20 @@ fn measure(
     };
     let committed = client.committed_offsets(partitions.clone(), TIMEOUT)?;
     let (starts, ends) = (edge(Offset::Beginning)?, edge(Offset::End)?);
-    let lag = ends.elements().into_iter().filter_map(|end| {
+    let places = ends.elements().into_iter().filter_map(|end| {
         let offset_in = |list: &TopicPartitionList| {
             list.find_partition(end.topic(), end.partition())?
                 .offset()
                 .to_raw()
                 .filter(|offset| *offset >= 0)
         };
-        Some((
-            end.topic().to_owned(),
-            end.partition(),
-            (offset_in(&ends)? - offset_in(&committed).max(offset_in(&starts))?).max(0),
-        ))
+        let offset = offset_in(&committed).max(offset_in(&starts))?;
+        Some(Place {
+            topic: end.topic().to_owned(),
+            partition: end.partition(),
+            offset,
+            lag: (offset_in(&ends)? - offset).max(0),
+        })
     });
-    Ok(lag.collect())
+    Ok(places.collect())
 }

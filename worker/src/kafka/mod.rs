@@ -9,6 +9,7 @@ mod cluster;
 mod counts;
 mod dead_letter;
 mod flow;
+mod held;
 mod lag;
 mod lanes;
 mod loader;

@@ -1,6 +1,6 @@
 //! One life of a consumer and a producer: poll, publish, commit, and answer rebalances.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, anyhow};
@@ -32,6 +32,8 @@ pub struct Member {
     flow: Mutex<Flow>,
     prefetch: Mutex<Prefetch>,
     retry_topic: String,
+    /// Why the group's offsets could not be fetched. librdkafka never starts those partitions.
+    unstarted: OnceLock<String>,
 }
 
 pub fn run(
@@ -93,6 +95,7 @@ fn join(
         flow: Mutex::new(Flow::new(worker, pool.clone(), publisher, joining)?),
         prefetch: Mutex::new(Prefetch::new(&mut config)),
         retry_topic: topics.retry(),
+        unstarted: OnceLock::new(),
     };
     let mut consumer: Consumer = create(&config, member)?;
     let this_thread = std::thread::current();
@@ -178,7 +181,7 @@ fn judge(consumer: &Consumer, error: KafkaError) -> Result<(), Fault> {
             Err(anyhow!("a batch on the input is corrupt ({error}); stopping, since going on would lose its records").into())
         }
         (_, Some(Code::TopicAuthorizationFailed | Code::GroupAuthorizationFailed | Code::AutoOffsetReset)) => Err(anyhow!(error).into()),
-        _ => Ok(()),
+        _ => consumer.context().unstarted.get().cloned().map(Fault::Restart).map_or(Ok(()), Err),
     }
 }
 
@@ -189,9 +192,14 @@ impl ClientContext for Member {
 
     fn log(&self, level: RDKafkaLogLevel, facility: &str, message: &str) {
         client::log(level, facility, message);
+        // A poll that serves a line looks idle, and with `debug` set, thousands can wait behind it.
+        std::thread::current().unpark();
     }
 
     fn error(&self, error: KafkaError, reason: &str) {
+        if reason.starts_with("Failed to fetch committed offset") {
+            self.unstarted.get_or_init(|| reason.into());
+        }
         let is_missing_retry_topic = error.rdkafka_error_code()
             == Some(Code::UnknownTopicOrPartition)
             && reason
