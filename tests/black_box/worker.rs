@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use waybill_tests::{Kafka, Launch, Pipeline, Port, Record, consignment, wait_until};
+use waybill_tests::{Cluster, Kafka, Launch, Pipeline, Port, Record, consignment, wait_until};
 
 /// The one error with which a worker that is started this way ends.
 #[track_caller]
@@ -164,7 +164,13 @@ fn a_compacted_dead_letter_topic_is_refused() {
 
 #[test]
 fn after_an_idle_minute_a_record_needs_no_recovery() {
-    let pipeline = Pipeline::new(Kafka::shared(), "idle", 1);
+    // Brokers close idle connections, by default after ten minutes.
+    let kafka = Cluster {
+        settings: vec!["connections.max.idle.ms=8000".into()],
+        ..Cluster::default()
+    }
+    .start();
+    let pipeline = Pipeline::new(&kafka, "idle", 1);
     let worker = pipeline.worker().start();
     pipeline.send([good("before")]);
     pipeline.wait_until_drained();

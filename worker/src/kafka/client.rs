@@ -52,6 +52,14 @@ const CLASSIC_GROUP: &[(&str, &str)] = &[
     ("heartbeat.interval.ms", "1000"),
 ];
 
+const TRANSACTIONS: &[(&str, &str)] = &[
+    // A crashed producer holds readers back until its transaction times out.
+    ("transaction.timeout.ms", "10000"),
+    // When a broker closes idle connections, librdkafka would bootstrap again, and the next commit
+    // would wait for ever on the coordinator that it had known. A fresh start bootstraps anyway.
+    ("metadata.recovery.strategy", "none"),
+];
+
 const QUEUE_KBYTES: &str = "queue.buffering.max.kbytes";
 const MESSAGE_BYTES: &str = "message.max.bytes";
 
@@ -194,16 +202,11 @@ impl Connection {
         config
     }
 
-    /// A crashed producer holds readers back until its transaction times out, so that time is short.
     pub fn producer(&self, transactional_id: Option<&str>) -> ClientConfig {
         let Some(id) = transactional_id else {
             return self.config(PRODUCER.iter().chain(&[("message.timeout.ms", "30000")]));
         };
-        let mut config = self.config(
-            PRODUCER
-                .iter()
-                .chain(&[("transaction.timeout.ms", "10000")]),
-        );
+        let mut config = self.config(PRODUCER.iter().chain(TRANSACTIONS));
         config.set("transactional.id", id);
         config
     }
