@@ -132,6 +132,25 @@ fn the_only_broker_is_killed_and_restarted() {
 }
 
 #[test]
+fn a_transaction_is_given_up_while_no_broker_answers() {
+    let kafka = Cluster::default().start();
+    let pipeline = Pipeline::new(&kafka, "stranded", 1);
+    pipeline.load(10);
+    let saboteur = Saboteur::new(&kafka, seed());
+    saboteur.set(Sabotage {
+        hold_commits: true,
+        ..Sabotage::default()
+    });
+    let launch = pipeline.worker().replace("--brokers", &saboteur.brokers());
+    let worker = launch.start();
+    wait_until("a commit", || saboteur.held_commits() > 0);
+    kafka.kill(0);
+    saboteur.set(Sabotage::default());
+    worker.wait_for_log("committing: no broker answers");
+    worker.wait_until_held("starting afresh");
+}
+
+#[test]
 fn idle_workers_are_not_ready_while_no_broker_answers() {
     let kafka = Cluster::restartable().start();
     // With one partition, one of them has no share.

@@ -232,6 +232,7 @@ impl Transactor {
     /// Repeats a call for as long as Kafka says that this is right.
     fn insist(&self, doing: &str, call: impl Fn() -> KafkaResult<()>) -> Result<(), Fault> {
         let (started, mut hold) = (Instant::now(), None);
+        let mut next_look = started;
         loop {
             self.pulse.beat();
             let cause = match call() {
@@ -257,8 +258,26 @@ impl Transactor {
                 tracing::warn!(cause, "waiting for Kafka");
                 Hold::new("waiting for Kafka")
             });
+            if Instant::now() >= next_look {
+                if self.is_stranded() {
+                    return Err(Fault::Restart(format!("{doing}: no broker answers")));
+                }
+                next_look = Instant::now() + TRY;
+            }
             std::thread::sleep(Duration::from_millis(10));
         }
+    }
+
+    /// Whether a transaction is open and the whole cluster is away. It must not go on afterwards: if
+    /// the cluster returns with our last commit half done, this one's abort would undo the rest of that.
+    fn is_stranded(&self) -> bool {
+        self.is_transactional
+            && self.opened.is_some()
+            && self
+                .producer
+                .client()
+                .fetch_metadata(None, 2 * TRY)
+                .is_err()
     }
 
     fn fault(&self, doing: &str, code: Code, cause: String, is_fatal: bool) -> Fault {
