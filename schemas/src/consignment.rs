@@ -1,12 +1,10 @@
 //! The input: a consignment as its sender described it.
 
-use std::collections::BTreeMap;
-
-use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-use crate::json::record;
-use crate::{Date, Decimal, LengthUnit, MassUnit, Text, words};
+use crate::record::record;
+use crate::{
+    Contents, Date, Decimal, Issue, LengthUnit, MassUnit, Metadata, RequestedSignature, Status,
+    Text,
+};
 
 record! {
     /// Parcels that travel together from one party to another.
@@ -113,29 +111,6 @@ record! {
     }
 }
 
-words! {
-    #[derive(Default)]
-    pub enum Contents as "a kind of contents" {
-        #[default]
-        Merchandise = "merchandise",
-        Gift = "gift",
-        Documents = "documents",
-        Sample = "sample",
-        Return = "return",
-        Other = "other",
-    }
-}
-
-words! {
-    #[derive(Default)]
-    pub enum RequestedSignature as "a kind of signature" {
-        #[default]
-        None = "none",
-        Standard = "standard",
-        Adult = "adult",
-    }
-}
-
 impl Parcel {
     pub fn count(&self) -> u32 {
         self.count.unwrap_or(1)
@@ -174,19 +149,12 @@ impl Consignment {
     }
 }
 
-/// The sender's own keys and values, in their order. A value that is not a string is kept as JSON text.
-#[derive(Debug, Clone, Default, PartialEq, JsonSchema)]
-#[schemars(with = "BTreeMap<Text, Text>")]
-pub struct Metadata(pub Vec<(Text, Text)>);
-
-impl Serialize for Metadata {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_map(self.0.iter().map(|(key, value)| (key, value)))
-    }
-}
-
-impl<'de> Deserialize<'de> for Metadata {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        BTreeMap::<Text, Text>::deserialize(from).map(|pairs| Self(pairs.into_iter().collect()))
+impl Issue {
+    /// What would hold a parcel only leaves a quote request, which has no street lines, partial.
+    pub fn unless_a_quote(mut self, consignment: &Consignment) -> Self {
+        if consignment.to.lines.is_empty() {
+            self.status = self.status.min(Status::Partial);
+        }
+        self
     }
 }

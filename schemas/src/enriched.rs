@@ -1,10 +1,11 @@
 //! The output: an enriched event. It borrows from the board, so that writing one copies nothing.
 
-use serde::de::DeserializeOwned;
 use serde::ser::SerializeStruct;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+use serde::{Deserialize, Serialize, Serializer};
 
-use crate::{Address, Consignment, Customs, Date, Effect, Issue, Location, Status, Text, json};
+use crate::{
+    Address, Consignment, Customs, Date, Effect, Issue, Json, Location, Status, Text, json,
+};
 
 /// The fields that each show one fact, from `weights` on. The table of facts lists them.
 pub trait Decisions {
@@ -127,28 +128,4 @@ pub struct Versions {
     pub data: Text,
     /// A digest of the rule files, if there are any.
     pub rules: Option<Text>,
-}
-
-/// A value of any shape: itself in JSON, and a string of JSON in Avro.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Json<T>(pub T);
-
-impl<T: Serialize> Serialize for Json<T> {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        if to.is_human_readable() {
-            return self.0.serialize(to);
-        }
-        to.serialize_str(&serde_json::to_string(&self.0).map_err(ser::Error::custom)?)
-    }
-}
-
-impl<'de, T: DeserializeOwned> Deserialize<'de> for Json<T> {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        if from.is_human_readable() {
-            return T::deserialize(from).map(Self);
-        }
-        serde_json::from_str(&String::deserialize(from)?)
-            .map(Self)
-            .map_err(de::Error::custom)
-    }
 }

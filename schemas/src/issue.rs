@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Consignment, Text, words};
+use crate::{Text, words};
 
 /// The codes of issues that say that something is absent, which no reviewer's word supplies.
 const ABSENCES: [&str; 9] = [
@@ -71,14 +71,6 @@ impl Issue {
             status: Status::NeedsReview,
             ..Self::note(code, path, message)
         }
-    }
-
-    /// What would hold a parcel only leaves a quote request, which has no street lines, partial.
-    pub fn unless_a_quote(mut self, consignment: &Consignment) -> Self {
-        if consignment.to.lines.is_empty() {
-            self.status = self.status.min(Status::Partial);
-        }
-        self
     }
 
     /// Whether the parcel cannot ship until its data is corrected, even if a reviewer releases it.

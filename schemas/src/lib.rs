@@ -2,7 +2,9 @@
 
 pub mod accents;
 mod address;
+mod any_value;
 pub mod avro;
+mod choices;
 mod consignment;
 mod customs;
 mod dangerous_goods;
@@ -13,11 +15,14 @@ mod door;
 mod effect;
 mod enriched;
 mod fault;
+mod from_avro;
+mod from_json;
 mod issue;
 pub mod json;
 pub mod limits;
 mod packing;
 mod quote;
+mod record;
 mod risk;
 mod screening;
 pub mod sheet;
@@ -28,6 +33,8 @@ mod weight;
 mod word;
 
 pub use address::*;
+pub use any_value::*;
+pub use choices::*;
 pub use consignment::*;
 pub use customs::*;
 pub use dangerous_goods::*;

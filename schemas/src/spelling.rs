@@ -66,3 +66,14 @@ pub fn is_near_miss(typed: &str, field: &str) -> bool {
         && (fold(typed).eq(fold(field))
             || slips > 0 && strsim::osa_distance(&typed.to_ascii_lowercase(), field) <= slips)
 }
+
+/// A yes or a no, as senders spell them.
+pub fn truth(text: &str) -> Option<bool> {
+    let is = |words: [&str; 3]| {
+        words
+            .iter()
+            .any(|word| text.trim_ascii().eq_ignore_ascii_case(word))
+    };
+    let is_true = is(["true", "yes", "1"]);
+    (is_true || is(["false", "no", "0"])).then_some(is_true)
+}

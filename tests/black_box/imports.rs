@@ -10,15 +10,7 @@ use waybill_tests::run;
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 /// The crates that have a ring, each with its cause.
-const WITH_A_RING: [&str; 5] = [
-    // A board holds contributors, and a contributor is handed the board.
-    "contributors/blackboard",
-    // Rate cards are checked against the services that one of the contributors loads.
-    "contributors/builtin",
-    // The readers of cards, zones and charges fill the services that hold them.
-    "contributors/prices",
-    // A consignment's fields and the readers of its formats are declared by one macro.
-    "schemas",
+const WITH_A_RING: [&str; 1] = [
     // Each topic adds its methods to the one transaction, and calls those of the others.
     "worker/store",
 ];
@@ -52,12 +44,31 @@ fn named_after<'a>(prefix: &'a str, code: &'a str) -> impl Iterator<Item = &'a s
     })
 }
 
+fn declares(code: &str, name: &str) -> bool {
+    let kinds = [
+        "pub struct ",
+        "pub enum ",
+        "pub trait ",
+        "pub type ",
+        "pub const ",
+        "pub fn ",
+    ];
+    kinds
+        .iter()
+        .any(|kind| named_after(kind, code).any(|one| one == name))
+}
+
 fn imports_of(source: &Path) -> Imports {
     let root = code_of(&source.join("lib.rs"));
     let modules: Vec<_> = named_after("mod ", &root).collect();
     let module_of = |name: &str| {
-        let exports =
-            |module: &str| named_after(&format!("use {module}::"), &root).any(|one| one == name);
+        let exports = |module: &str| {
+            let from = format!("use {module}::");
+            if root.contains(&format!("{from}*")) {
+                return declares(&code_of(&source.join(format!("{module}.rs"))), name);
+            }
+            named_after(&from, &root).any(|one| one == name)
+        };
         modules
             .iter()
             .find(|module| **module == name || exports(module))
@@ -119,9 +130,20 @@ fn no_modules_import_each_other_in_a_ring() {
 
 #[test]
 fn a_ring_is_found() {
-    let source = Path::new(ROOT).join("contributors/blackboard/src");
-    let ring = rings(imports_of(&source));
-    assert!(ring.contains_key("board") && !ring.contains_key("fact"));
+    let source = tempfile::tempdir().unwrap();
+    for (file, code) in [
+        (
+            "lib.rs",
+            "mod egg;\nmod hen;\nmod straw;\npub use egg::*;\npub use hen::Hen;",
+        ),
+        ("egg.rs", "use crate::Hen;\npub struct Egg;"),
+        ("hen.rs", "use crate::{Egg, straw};"),
+        ("straw.rs", ""),
+    ] {
+        fs::write(source.path().join(file), code).unwrap();
+    }
+    let ring = rings(imports_of(source.path()));
+    assert_eq!(Vec::from_iter(ring.keys()), ["egg", "hen"]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use crate::{FactRef, Provider, Reads, Setup, SetupError, Turn, Writes};
+use crate::{Declaration, Provider, Reads, Setup, SetupError, Stop, Turn, Writes};
 
 /// Works out facts from other facts. It names only facts, never another contributor, and its
 /// answer depends on nothing but its settings and what it reads.
@@ -36,19 +36,6 @@ pub trait Contributor: Sized + Send + Sync + 'static {
     }
 }
 
-/// Why a contributor claims nothing.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Stop {
-    /// It has nothing to say about this board.
-    Decline,
-    /// What the board was given is at fault. The text names the field and the cause.
-    Invalid(String),
-    /// The contributor itself could not go on.
-    Failed(String),
-    /// It needs its provider's replies to these questions.
-    Wait(Vec<String>),
-}
-
 /// A contributor whose facts are chosen at run time, as a rule's are.
 pub trait Untyped: Send + Sync {
     fn declare(&self) -> Declaration;
@@ -59,23 +46,6 @@ pub trait Untyped: Send + Sync {
     fn provider(&self) -> Option<Arc<dyn Provider>> {
         None
     }
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct Declaration {
-    pub name: String,
-    /// Set where many contributors count as one, as in metrics.
-    pub family: Option<&'static str>,
-    pub priority: i32,
-    pub reads: Vec<Read>,
-    pub writes: Vec<FactRef>,
-}
-
-#[derive(Debug, Clone)]
-pub struct Read {
-    pub fact: FactRef,
-    /// Whether the contributor can do nothing without it.
-    pub required: bool,
 }
 
 impl Declaration {

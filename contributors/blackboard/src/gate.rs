@@ -7,42 +7,43 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use crate::board::Held;
-use crate::trail::Entry;
-use crate::{Board, Confidence, FactId, Outcome, View, Wiring};
+use crate::entry::Entry;
+use crate::layout::Layout;
+use crate::memory::{Held, Memory};
+use crate::{Confidence, FactId, Outcome, View};
 
 /// One contributor's hold on the board.
 pub struct Turn<'a> {
-    board: &'a mut Board,
-    wiring: &'a Wiring,
+    memory: &'a mut Memory,
+    layout: &'a Layout,
     contributor: usize,
 }
 
 impl<'a> Turn<'a> {
-    pub(crate) fn begin(board: &'a mut Board, wiring: &'a Wiring, contributor: usize) -> Self {
-        board.turns += 1;
-        board.running = contributor;
+    pub(crate) fn begin(memory: &'a mut Memory, layout: &'a Layout, contributor: usize) -> Self {
+        memory.turns += 1;
+        memory.running = contributor;
         Self {
-            board,
-            wiring,
+            memory,
+            layout,
             contributor,
         }
     }
 
     /// The facts that the contributor declared as read, in that order.
     pub fn reads(&self) -> &'a [FactId] {
-        &self.wiring.members[self.contributor].reads
+        &self.layout.members[self.contributor].reads
     }
 
     /// The facts that the contributor declared as written, in that order.
     pub fn writes(&self) -> &'a [FactId] {
-        &self.wiring.members[self.contributor].writes
+        &self.layout.members[self.contributor].writes
     }
 
     /// The board without the contributor's own claims.
     pub fn view(&self) -> View<'_> {
         View {
-            board: self.board,
+            memory: self.memory,
             reader: Some(self.contributor),
         }
     }
@@ -56,13 +57,13 @@ impl<'a> Turn<'a> {
         confidence: Confidence,
         value: V,
     ) {
-        let values = self.board.push(fact, [value]);
+        let values = self.memory.push(fact, [value]);
         self.submit(fact, key, confidence, values);
     }
 
     /// Makes these the contributor's members of a set whose values are of type `V`.
     pub fn add<V: 'static>(&mut self, fact: FactId, members: impl IntoIterator<Item = V>) {
-        let values = self.board.push(fact, members);
+        let values = self.memory.push(fact, members);
         self.submit(fact, 0, Confidence::CERTAIN, values);
     }
 
@@ -74,8 +75,8 @@ impl<'a> Turn<'a> {
         confidence: Confidence,
         value: serde_json::Value,
     ) -> serde_json::Result<()> {
-        let is_set = self.wiring.fact(fact).is_set;
-        let values = &mut self.board.columns[fact.index()].values;
+        let is_set = self.layout.fact(fact).is_set;
+        let values = &mut self.memory.columns[fact.index()].values;
         let start = values.len();
         match value {
             serde_json::Value::Array(members) if is_set => members
@@ -100,65 +101,65 @@ impl<'a> Turn<'a> {
 
     /// Withdraws the claims that were not made again in this turn.
     pub(crate) fn end(mut self) {
-        let mut held = std::mem::take(&mut self.board.held[self.contributor]);
+        let mut held = std::mem::take(&mut self.memory.held[self.contributor]);
         held.retain(|&id| {
-            let claim = &self.board.claims[id];
-            if claim.live && claim.turn != self.board.turns {
+            let claim = &self.memory.claims[id];
+            if claim.live && claim.turn != self.memory.turns {
                 self.replace(claim.fact, claim.key, Some(id), None);
             }
-            self.board.claims[id].live
+            self.memory.claims[id].live
         });
-        self.board.held[self.contributor] = held;
+        self.memory.held[self.contributor] = held;
     }
 
     fn submit(&mut self, fact: FactId, key: usize, confidence: Confidence, values: Range<usize>) {
-        let board = &mut *self.board;
+        let memory = &mut *self.memory;
         let contributor = self.contributor;
-        let own = board
+        let own = memory
             .cell(fact, key)
             .iter()
             .copied()
-            .find(|&id| board.claims[id].contributor == contributor);
+            .find(|&id| memory.claims[id].contributor == contributor);
         if let Some(id) = own {
-            let claim = &mut board.claims[id];
-            let column = &mut board.columns[fact.index()];
+            let claim = &mut memory.claims[id];
+            let column = &mut memory.columns[fact.index()];
             if claim.confidence == confidence
                 && column.values.same(claim.values.clone(), values.clone())
             {
-                claim.turn = board.turns;
+                claim.turn = memory.turns;
                 return column.values.truncate(values.start);
             }
         }
-        let id = board.claims.len();
-        board.claims.push(Held {
+        let id = memory.claims.len();
+        memory.claims.push(Held {
             fact,
             key,
             contributor,
             confidence,
             values,
-            turn: board.turns,
+            turn: memory.turns,
             live: true,
         });
-        board.held[contributor].push(id);
+        memory.held[contributor].push(id);
         self.replace(fact, key, own, Some(id));
     }
 
     /// Swaps the contributor's claim to one key for another, where either can be none.
     fn replace(&mut self, fact: FactId, key: usize, old: Option<usize>, new: Option<usize>) {
-        let before = self.board.cell(fact, key).first().copied();
+        let before = self.memory.cell(fact, key).first().copied();
         if let Some(old) = old {
-            self.board.claims[old].live = false;
-            self.board.cell_mut(fact, key).retain(|id| *id != old);
+            self.memory.claims[old].live = false;
+            self.memory.cell_mut(fact, key).retain(|id| *id != old);
         }
         if let Some(new) = new {
             let at = self
-                .board
+                .memory
                 .cell(fact, key)
                 .partition_point(|&rival| self.strength(rival) > self.strength(new));
-            self.board.cell_mut(fact, key).insert(at, new);
+            self.memory.cell_mut(fact, key).insert(at, new);
         }
-        let after = self.board.cell(fact, key).first().copied();
-        let is_set = self.wiring.fact(fact).is_set;
+        let after = self.memory.cell(fact, key).first().copied();
+        let is_set = self.layout.fact(fact).is_set;
         match (old, new) {
             (_, Some(new)) if !is_set && after != Some(new) => {
                 self.record(new, Outcome::Rejected, true)
@@ -176,17 +177,17 @@ impl<'a> Turn<'a> {
         } else {
             after.filter(|_| after != before)
         } {
-            self.board.screen(standing);
+            self.memory.screen(standing);
         }
         self.wake(fact, is_set || !self.look_alike(before, after));
     }
 
     fn strength(&self, id: usize) -> impl Ord + use<> {
-        let claim = &self.board.claims[id];
+        let claim = &self.memory.claims[id];
         (
             claim.confidence,
             Reverse(
-                self.wiring
+                self.layout
                     .members
                     .get(claim.contributor)
                     .map(|member| member.rank),
@@ -198,37 +199,37 @@ impl<'a> Turn<'a> {
         let Some((one, other)) = one.zip(other).filter(|_| one != other) else {
             return one == other;
         };
-        let one = &self.board.claims[one];
-        let other = &self.board.claims[other];
-        let values = &self.board.columns[one.fact.index()].values;
+        let one = &self.memory.claims[one];
+        let other = &self.memory.claims[other];
+        let values = &self.memory.columns[one.fact.index()].values;
         one.confidence == other.confidence && values.same(one.values.clone(), other.values.clone())
     }
 
     fn record(&mut self, id: usize, outcome: Outcome, is_new: bool) {
         let entry = Entry {
-            pass: self.board.pass,
-            contributor: self.board.claims[id].contributor,
+            pass: self.memory.pass,
+            contributor: self.memory.claims[id].contributor,
             claim: Some(id),
             outcome,
             is_new,
         };
-        self.board.trail.push(entry);
+        self.memory.trail.push(entry);
     }
 
     fn wake(&mut self, fact: FactId, visible: bool) {
-        let board = &mut *self.board;
-        let wired = &self.wiring.facts[fact.index()];
+        let memory = &mut *self.memory;
+        let wired = &self.layout.facts[fact.index()];
         let mut revised = visible;
         if visible {
-            board.awake.add_all(&wired.readers);
+            memory.awake.add_all(&wired.readers);
         }
         // These never see their own claim, so a change to a losing one can matter to them.
         let is_one_of_them = wired.reading_writers.contains(self.contributor);
         if wired.reading_writer_count > usize::from(is_one_of_them) {
-            let was_awake = board.awake.contains(self.contributor);
-            board.awake.add_all(&wired.reading_writers);
+            let was_awake = memory.awake.contains(self.contributor);
+            memory.awake.add_all(&wired.reading_writers);
             if !was_awake {
-                board.awake.remove(self.contributor);
+                memory.awake.remove(self.contributor);
             }
             revised = true;
         }
@@ -238,10 +239,10 @@ impl<'a> Turn<'a> {
             .iter()
             .filter(|cycle| !cycle.contains(&self.contributor))
         {
-            board.stale.insert(cycle.start);
-            board.awake.insert(cycle.start);
+            memory.stale.insert(cycle.start);
+            memory.awake.insert(cycle.start);
             revised = true;
         }
-        board.revision += u64::from(revised);
+        memory.revision += u64::from(revised);
     }
 }

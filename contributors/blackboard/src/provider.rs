@@ -1,14 +1,12 @@
 //! How a contributor asks the network without the board ever waiting.
 //!
-//! The contributor puts a question to [`Replies`]. If it has no reply yet, settling halts with the
+//! The contributor puts a question to [`Replies`](crate::Replies). If it has no reply yet, settling halts with the
 //! calls to make. Whoever owns the board makes them, and later settles a fresh board that has been
 //! told the replies. So a fact that comes late is the same as one that was there from the start.
 
 use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
-
-use crate::{FactId, Read, Reads, Stop, View};
 
 pub type Calling<'a> = Pin<Box<dyn Future<Output = Result<String, CallError>> + Send + 'a>>;
 
@@ -80,47 +78,3 @@ pub struct Call {
 }
 
 pub type Reply = Result<Arc<str>, CallError>;
-
-/// Read this among a contributor's facts to put questions to its provider.
-#[derive(Clone, Copy)]
-pub struct Replies<'a>(pub(crate) View<'a>);
-
-impl<'a> Replies<'a> {
-    pub fn to(&self, question: String) -> Result<&'a Reply, Stop> {
-        self.find(&question)
-            .ok_or_else(|| Stop::Wait(vec![question]))
-    }
-
-    /// Asks several questions at once, so that their calls overlap.
-    pub fn to_all(&self, mut questions: Vec<String>) -> Result<Vec<&'a Reply>, Stop> {
-        questions
-            .iter()
-            .map(|question| self.find(question))
-            .collect::<Option<_>>()
-            .ok_or_else(|| {
-                questions.retain(|question| self.find(question).is_none());
-                Stop::Wait(questions)
-            })
-    }
-
-    fn find(&self, question: &str) -> Option<&'a Reply> {
-        let mine =
-            |call: &Call| Some(call.contributor) == self.0.reader && call.question == question;
-        self.0
-            .board
-            .replies
-            .iter()
-            .find(|(call, _)| mine(call))
-            .map(|(_, reply)| reply)
-    }
-}
-
-impl<'a> Reads<'a> for Replies<'a> {
-    const WIDTH: usize = 0;
-
-    fn declare(_: bool, _: &mut Vec<Read>) {}
-
-    fn read(view: View<'a>, _: &[FactId]) -> Option<Self> {
-        Some(Self(view))
-    }
-}

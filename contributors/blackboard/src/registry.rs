@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Contributor, Declaration, Setup, Untyped};
+use crate::{Contributor, Declaration, Setup, SetupError, Untyped};
 
 /// Makes a [`Contributor`] known to [`Registration::all`].
 #[macro_export]
@@ -14,8 +14,6 @@ macro_rules! register {
         $crate::__inventory::submit!($crate::Registration::of::<$contributor>());
     };
 }
-
-pub type SetupError = Box<dyn std::error::Error + Send + Sync>;
 
 type Built = Result<Option<Arc<dyn Untyped>>, SetupError>;
 

@@ -6,9 +6,7 @@
 
 use std::sync::Arc;
 
-use crate::bits::Bits;
-use crate::wiring::{Member, WiredFact};
-use crate::{Board, Value, WiringError};
+use crate::Value;
 
 /// An index over contributors that read one fact and have nothing to say about most of its values.
 pub trait Screen: Send + Sync {
@@ -23,62 +21,6 @@ pub trait Screen: Send + Sync {
 }
 
 pub(crate) struct WiredScreen {
-    screen: Arc<dyn Screen>,
-    members: Vec<usize>,
-}
-
-/// Puts each screen on its fact, and returns the contributors that are behind none.
-pub(crate) fn wire_screens(
-    screens: &[Arc<dyn Screen>],
-    members: &[Member],
-    facts: &mut [WiredFact],
-) -> Result<Bits, WiringError> {
-    let mut unscreened = Bits::full(members.len());
-    let names = members
-        .iter()
-        .map(|member| member.declaration.name.as_str());
-    let places: std::collections::HashMap<_, _> = names.zip(0..).collect();
-    for screen in screens {
-        let mut behind = Vec::new();
-        let fact = facts
-            .iter()
-            .position(|fact| fact.spec.name == screen.fact());
-        for name in screen.contributors() {
-            let reads_it = |&at: &usize| {
-                members[at]
-                    .reads
-                    .iter()
-                    .any(|read| Some(read.index()) == fact)
-            };
-            let member = places.get(name.as_str()).copied().filter(reads_it);
-            let member = member.filter(|&member| unscreened.remove(member));
-            behind.push(member.ok_or_else(|| WiringError::Misscreened(name.clone()))?);
-        }
-        if let Some(fact) = fact {
-            let screen = screen.clone();
-            let members = behind;
-            facts[fact].screens.push(WiredScreen { screen, members });
-        }
-    }
-    Ok(unscreened)
-}
-
-impl Board {
-    /// Shows the screens on a fact a claim that has come to stand.
-    #[inline]
-    pub(crate) fn screen(&mut self, claim: usize) {
-        let claim = &self.claims[claim];
-        let values = &*self.columns[claim.fact.index()].values;
-        for WiredScreen { screen, members } in &self.wiring.facts[claim.fact.index()].screens {
-            let claimed = Value {
-                values,
-                range: claim.values.clone(),
-                is_set: true,
-            };
-            for value in claimed.each() {
-                let admit = &mut |at: usize| self.admitted.insert(members[at]);
-                screen.admit(claim.key, &value, admit);
-            }
-        }
-    }
+    pub screen: Arc<dyn Screen>,
+    pub members: Vec<usize>,
 }

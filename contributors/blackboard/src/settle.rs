@@ -4,7 +4,7 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use crate::trail::Entry;
+use crate::entry::Entry;
 use crate::{Board, Call, FactId, Outcome, Stop, Turn, Wiring};
 
 /// Why a board did not settle. The board itself stays whole, to be read.
@@ -38,20 +38,20 @@ impl Board {
 
     fn run_passes(&mut self, wiring: &Wiring, max_passes: u32) -> Result<(), Halt> {
         let mut started = self.pass_times.is_some().then(Instant::now);
-        while self.pass < max_passes {
-            let before = self.revision;
-            self.pass += 1;
+        while self.memory.pass < max_passes {
+            let before = self.memory.revision;
+            self.memory.pass += 1;
             self.run_pass(wiring)?;
             if let (Some(times), Some(started)) = (&mut self.pass_times, &mut started) {
                 let ended = Instant::now();
                 times.push(ended - std::mem::replace(started, ended));
             }
-            if self.revision == before {
+            if self.memory.revision == before {
                 return Ok(());
             }
         }
         Err(Halt::Unsettled {
-            passes: self.pass,
+            passes: self.memory.pass,
             changing: self.changing().into_iter().map(Into::into).collect(),
         })
     }
@@ -61,23 +61,27 @@ impl Board {
         // Facts that a reply may yet change. Whoever reads one sits out, so as to waste no call.
         let mut pending: Vec<FactId> = Vec::new();
         let mut next = 0;
-        while let Some(contributor) = self.awake.first_from(next, [&self.admitted, &self.stale]) {
-            let member = &wiring.members[contributor];
-            if self.stale.remove(contributor) {
+        while let Some(contributor) = self
+            .memory
+            .awake
+            .first_from(next, [&self.memory.admitted, &self.memory.stale])
+        {
+            let member = &wiring.layout.members[contributor];
+            if self.memory.stale.remove(contributor) {
                 self.restart_cycle(wiring, contributor);
             }
             next = contributor + 1;
-            if !self.admitted.contains(contributor) {
+            if !self.memory.admitted.contains(contributor) {
                 continue;
             }
-            self.awake.remove(contributor);
+            self.memory.awake.remove(contributor);
             if !pending.is_empty() && member.reads.iter().any(|fact| pending.contains(fact)) {
                 pending.extend(&member.writes);
                 continue;
             }
             let started = self.turn_times.is_some().then(Instant::now);
-            let mut turn = Turn::begin(self, wiring, contributor);
-            match member.contributor.take_turn(&mut turn) {
+            let mut turn = Turn::begin(&mut self.memory, &wiring.layout, contributor);
+            match wiring.contributors[contributor].take_turn(&mut turn) {
                 Ok(()) | Err(Stop::Decline) => turn.end(),
                 Err(Stop::Invalid(cause)) => {
                     return Err(Halt::Invalid {
@@ -112,30 +116,31 @@ impl Board {
 
     /// Withdraws every claim of the cycle that starts at `first`, and wakes all of its members.
     fn restart_cycle(&mut self, wiring: &Wiring, first: usize) {
-        let mut cycle = wiring.members[first].cycle.clone();
+        let mut cycle = wiring.layout.members[first].cycle.clone();
         while let Some(member) = self
+            .memory
             .admitted
-            .first_from(cycle.start, [&wiring.first_to_run; 2])
+            .first_from(cycle.start, [&wiring.layout.first_to_run; 2])
             && cycle.contains(&member)
         {
             cycle.start = member + 1;
-            if !self.held[member].is_empty() {
-                Turn::begin(self, wiring, member).end();
+            if !self.memory.held[member].is_empty() {
+                Turn::begin(&mut self.memory, &wiring.layout, member).end();
             }
-            self.awake.insert(member);
+            self.memory.awake.insert(member);
         }
     }
 
     /// Notes in the trail that the running contributor failed, and returns its name.
     fn record_failure(&mut self) -> String {
-        self.trail.push(Entry {
-            pass: self.pass,
-            contributor: self.running,
+        self.memory.trail.push(Entry {
+            pass: self.memory.pass,
+            contributor: self.memory.running,
             claim: None,
             outcome: Outcome::Failed,
             is_new: false,
         });
-        self.wiring.name(self.running).into()
+        self.memory.layout.name(self.memory.running).into()
     }
 }
 

@@ -7,6 +7,8 @@ use std::time::SystemTime;
 
 use crate::Watched;
 
+pub type SetupError = Box<dyn std::error::Error + Send + Sync>;
+
 /// What contributors share while they are built.
 #[derive(Default)]
 pub struct Setup {

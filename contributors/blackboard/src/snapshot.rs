@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::Board;
-use crate::board::GIVEN;
+use crate::memory::GIVEN;
 
 impl Board {
     /// `facts` by name (`name[key]` where keyed), `trail`, `passes`, `revision` and `changing`.
@@ -11,18 +11,19 @@ impl Board {
     pub fn snapshot(&self) -> Value {
         let mut facts = Map::new();
         let standing = self
+            .memory
             .claims
             .iter()
             .enumerate()
-            .filter(|(id, claim)| claim.contributor != GIVEN && self.stands(*id));
+            .filter(|(id, claim)| claim.contributor != GIVEN && self.memory.stands(*id));
         for (_, claim) in standing {
             let spec = self.wiring.fact(claim.fact);
             let name = (spec.label)(claim.key).map_or_else(
                 || spec.name.to_string(),
                 |key| format!("{}[{key}]", spec.name),
             );
-            let value = to_json(self.value_of(claim));
-            let contributor = self.wiring.name(claim.contributor);
+            let value = to_json(self.memory.value_of(claim));
+            let contributor = self.memory.layout.name(claim.contributor);
             match (facts.get_mut(&name), value) {
                 (Some(set), Value::Array(more)) => {
                     set["contributor"] = format!(
@@ -40,7 +41,7 @@ impl Board {
             }
         }
         let trail: Vec<_> = self.trail().map(to_json).collect();
-        json!({"facts": facts, "trail": trail, "passes": self.pass, "revision": self.revision, "changing": self.changing()})
+        json!({"facts": facts, "trail": trail, "passes": self.memory.pass, "revision": self.memory.revision, "changing": self.changing()})
     }
 }
 

@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::sync::Arc;
 
 use crate::bits::Bits;
+use crate::layout::{Layout, Member, WiredFact};
 use crate::order::running_order;
-use crate::screen::{WiredScreen, wire_screens};
+use crate::screen::WiredScreen;
 use crate::{Declaration, Fact, FactId, FactRef, FactSpec, Provider, Screen, Slot, Untyped};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -38,32 +38,9 @@ pub enum WiringError {
 
 /// Contributors in running order, and the facts between them. Any number of boards share one.
 pub struct Wiring {
-    pub(crate) members: Vec<Member>,
-    pub(crate) facts: Vec<WiredFact>,
-    pub(crate) first_to_run: Bits,
-    pub(crate) unscreened: Bits,
-}
-
-pub(crate) struct Member {
-    pub contributor: Arc<dyn Untyped>,
-    pub declaration: Declaration,
-    /// Its place by priority, then name.
-    pub rank: usize,
-    pub reads: Vec<FactId>,
-    pub writes: Vec<FactId>,
-    /// The members of its cycle, or itself alone.
-    pub cycle: Range<usize>,
-}
-
-pub(crate) struct WiredFact {
-    pub spec: FactSpec,
-    /// Those that read it and do not write it.
-    pub readers: Bits,
-    pub reading_writers: Bits,
-    pub reading_writer_count: usize,
-    pub screens: Vec<WiredScreen>,
-    /// The cycles in which it is read.
-    pub cycles: Vec<Range<usize>>,
+    pub(crate) layout: Arc<Layout>,
+    /// One for each member of the layout.
+    pub(crate) contributors: Vec<Arc<dyn Untyped>>,
 }
 
 impl Wiring {
@@ -79,30 +56,23 @@ impl Wiring {
 
     #[inline]
     pub fn fact(&self, id: FactId) -> &FactSpec {
-        &self.facts[id.index()].spec
+        self.layout.fact(id)
     }
 
     /// In order of name.
     pub fn facts(&self) -> impl Iterator<Item = (FactId, &FactSpec)> {
         (0..)
             .map(FactId)
-            .zip(self.facts.iter().map(|fact| &fact.spec))
+            .zip(self.layout.facts.iter().map(|fact| &fact.spec))
     }
 
     /// In running order, which is what a contributor's index counts.
     pub fn contributors(&self) -> impl ExactSizeIterator<Item = &Declaration> {
-        self.members.iter().map(|member| &member.declaration)
+        self.layout.members.iter().map(|member| &member.declaration)
     }
 
     pub fn provider(&self, contributor: usize) -> Option<Arc<dyn Provider>> {
-        self.members[contributor].contributor.provider()
-    }
-
-    #[inline]
-    pub(crate) fn name(&self, contributor: usize) -> &str {
-        self.members
-            .get(contributor)
-            .map_or("input", |member| &member.declaration.name)
+        self.contributors[contributor].provider()
     }
 }
 
@@ -169,10 +139,11 @@ impl WiringBuilder {
         }
         declared.sort_by_key(|(declaration, _)| Reverse(declaration.priority));
         let specs = self.gather_facts(declared.iter().map(|(declaration, _)| declaration))?;
-        let members = declared
+        let (declarations, by_rank): (Vec<_>, Vec<_>) = declared.into_iter().unzip();
+        let members = declarations
             .into_iter()
             .enumerate()
-            .map(|(rank, (declaration, contributor))| {
+            .map(|(rank, declaration)| {
                 let find = |fact| find_fact(&specs, &declaration, fact);
                 let reads = declaration
                     .reads
@@ -185,7 +156,6 @@ impl WiringBuilder {
                     .map(find)
                     .collect::<Result<_, _>>()?;
                 Ok(Member {
-                    contributor,
                     declaration,
                     rank,
                     reads,
@@ -197,11 +167,19 @@ impl WiringBuilder {
         let given = specs.iter().map(|spec| self.is_given(spec)).collect();
         check_all_can_run(&members, &specs, given)?;
         let mut facts = wire_facts(&members, specs);
-        Ok(Arc::new(Wiring {
+        let contributors = members
+            .iter()
+            .map(|member| by_rank[member.rank].clone())
+            .collect();
+        let layout = Arc::new(Layout {
             unscreened: wire_screens(&self.screens, &members, &mut facts)?,
             first_to_run: Bits::full(members.len()),
             facts,
             members,
+        });
+        Ok(Arc::new(Wiring {
+            layout,
+            contributors,
         }))
     }
 
@@ -380,4 +358,40 @@ fn wire_facts(members: &[Member], specs: Vec<FactSpec>) -> Vec<WiredFact> {
         }
     }
     facts
+}
+
+/// Puts each screen on its fact, and returns the contributors that are behind none.
+fn wire_screens(
+    screens: &[Arc<dyn Screen>],
+    members: &[Member],
+    facts: &mut [WiredFact],
+) -> Result<Bits, WiringError> {
+    let mut unscreened = Bits::full(members.len());
+    let names = members
+        .iter()
+        .map(|member| member.declaration.name.as_str());
+    let places: std::collections::HashMap<_, _> = names.zip(0..).collect();
+    for screen in screens {
+        let mut behind = Vec::new();
+        let fact = facts
+            .iter()
+            .position(|fact| fact.spec.name == screen.fact());
+        for name in screen.contributors() {
+            let reads_it = |&at: &usize| {
+                members[at]
+                    .reads
+                    .iter()
+                    .any(|read| Some(read.index()) == fact)
+            };
+            let member = places.get(name.as_str()).copied().filter(reads_it);
+            let member = member.filter(|&member| unscreened.remove(member));
+            behind.push(member.ok_or_else(|| WiringError::Misscreened(name.clone()))?);
+        }
+        if let Some(fact) = fact {
+            let screen = screen.clone();
+            let members = behind;
+            facts[fact].screens.push(WiredScreen { screen, members });
+        }
+    }
+    Ok(unscreened)
 }

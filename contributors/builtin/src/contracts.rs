@@ -7,7 +7,7 @@ use waybill_prices::{Cards, Condition, Finding, Service};
 use waybill_schemas::spelling::{did_you_mean, is_near_miss, quoted};
 use waybill_schemas::{Date, Text};
 
-use crate::contributors::weigh_parcels::Catalogue;
+use crate::tariffs::catalogue::Catalogue;
 
 /// The zones of the surcharge lists, as [`waybill_prices::word`] spells them.
 #[derive(Default, Clone)]

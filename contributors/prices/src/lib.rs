@@ -3,12 +3,14 @@
 //! [`Cards::read`] takes the files. [`Cards::offer`] finds a service's zone and terms for a journey,
 //! and [`Offer::price`] prices a load by them.
 
+mod by_account;
 mod card;
 mod charges;
 mod dated;
 mod findings;
 mod money;
 mod offer;
+mod read;
 mod service;
 mod source;
 mod weight;
@@ -17,7 +19,8 @@ mod zones;
 pub use charges::{Circumstances, Condition};
 pub use findings::{Finding, Line};
 pub use offer::{Journey, Load, NoPrice, Offer, Piece, Price};
-pub use service::{CardError, Cards, Files, Service};
+pub use read::Files;
+pub use service::{CardError, Cards, Service};
 pub use source::{Source, word};
 pub use weight::Weight;
 pub use zones::Spot;

@@ -2,16 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
 use waybill_schemas::sheet::SheetError;
 use waybill_schemas::spelling::{did_you_mean, quoted};
 use waybill_schemas::{Date, Text};
 
-use crate::card::{self, Card};
-use crate::charges::{self, Charge, Condition, Kind};
+use crate::by_account::ByAccount;
+use crate::card::Card;
+use crate::charges::{Charge, Condition};
 use crate::findings::{Finding, Findings, Line};
-use crate::source::Source;
-use crate::zones::{self, ZoneId, Zones};
+use crate::zones::{ZoneId, Zones};
 
 #[derive(Debug, thiserror::Error)]
 pub enum CardError {
@@ -19,14 +18,6 @@ pub enum CardError {
     Unreadable(#[from] SheetError),
     #[error(transparent)]
     Contradiction(#[from] Finding),
-}
-
-#[derive(Default)]
-pub struct Files {
-    pub cards: Vec<Source>,
-    pub zones: Vec<Source>,
-    pub surcharges: Vec<Source>,
-    pub discounts: Vec<Source>,
 }
 
 /// The user's contracts.
@@ -46,50 +37,7 @@ pub struct Service {
     pub(crate) surcharges: Vec<Charge>,
 }
 
-#[derive(Default)]
-pub(crate) struct ByAccount<T> {
-    everyone: T,
-    accounts: HashMap<Text, T>,
-}
-
-impl<T: Default> ByAccount<T> {
-    pub fn entry(&mut self, account: Option<Text>) -> &mut T {
-        match account {
-            Some(account) => self.accounts.entry(account).or_default(),
-            None => &mut self.everyone,
-        }
-    }
-
-    /// The account's own, and then everyone's.
-    pub fn of(&self, account: Option<&str>) -> impl Iterator<Item = &T> {
-        let own = account.and_then(|account| self.accounts.get(account));
-        own.into_iter().chain([&self.everyone])
-    }
-
-    pub fn all(&self) -> impl Iterator<Item = &T> {
-        self.accounts.values().chain([&self.everyone])
-    }
-
-    pub fn all_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        self.accounts.values_mut().chain([&mut self.everyone])
-    }
-}
-
 impl Cards {
-    pub fn read(files: &Files) -> Result<Self, CardError> {
-        let mut cards = Self::default();
-        for source in &files.cards {
-            card::read(source, &mut cards)?;
-        }
-        for source in &files.zones {
-            zones::read(source, &mut cards)?;
-        }
-        charges::read(&files.surcharges, Kind::Surcharge, &mut cards)?;
-        charges::read(&files.discounts, Kind::Discount, &mut cards)?;
-        cards.services.values_mut().try_for_each(Service::settle)?;
-        Ok(cards)
-    }
-
     /// In order of name.
     pub fn services(&self) -> impl Iterator<Item = (&Text, &Service)> {
         self.services.iter()
@@ -169,7 +117,7 @@ impl Service {
         self.cards.all().flat_map(BTreeMap::values)
     }
 
-    fn settle(&mut self) -> Result<(), Finding> {
+    pub(crate) fn settle(&mut self) -> Result<(), Finding> {
         let mut cards = self.cards.all_mut().flat_map(BTreeMap::values_mut);
         cards.try_for_each(Card::settle)?;
         self.zones.settle()?;

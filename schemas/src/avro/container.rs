@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use apache_avro::Codec;
 
-use super::cursor::{Cursor, long_from};
 use super::{Reader, SchemaError};
 use crate::Rejection;
+use crate::from_avro::cursor::{Cursor, long_from};
 use crate::spelling::quoted;
 
 /// Writers make blocks of about 64 KiB.

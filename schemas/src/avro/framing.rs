@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::from_avro::scalar::Uuid;
 use crate::{Rejection, header};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -77,13 +78,5 @@ impl std::str::FromStr for SchemaId {
             .map(Self::Number)
             .or_else(guid)
             .map_err(|error| error.to_string())
-    }
-}
-
-pub(super) struct Uuid(pub [u8; 16]);
-
-impl fmt::Display for Uuid {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        apache_avro::Uuid::from_bytes(self.0).fmt(f)
     }
 }

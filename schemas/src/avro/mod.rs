@@ -4,28 +4,21 @@
 //! resolution ignores aliases and the writer's decimal scale, and takes several times as long.
 
 mod container;
-mod cursor;
 mod encode;
-pub(crate) mod fill;
 mod framing;
-mod lenient;
-mod plan;
-mod scalar;
-mod schema;
-mod walk;
 
 use std::sync::LazyLock;
 
+pub use crate::from_avro::schema::SchemaError;
 pub use container::{Container, ContainerError};
 pub use encode::{EncodeError, encode};
 pub use framing::SchemaId;
-pub use schema::SchemaError;
 
+use crate::from_avro::cursor::Cursor;
+use crate::from_avro::fill::Fill;
+use crate::from_avro::plan::Plan;
+use crate::from_avro::schema::Schema;
 use crate::{Consignment, Issue, Rejection};
-use cursor::Cursor;
-use fill::Fill;
-use plan::Plan;
-use schema::Schema;
 
 pub const CONSIGNMENT: &str = include_str!("../../consignment.avsc");
 pub const ENRICHED: &str = include_str!("../../enriched.avsc");

@@ -165,7 +165,9 @@ impl Row<'_> {
         let read = |(column, text)| match text {
             "y" | "Y" | "x" | "X" => Ok(true),
             "n" | "N" => Ok(false),
-            _ => crate::json::field::truth(text).map_err(|cause| self.cell_error(column, cause)),
+            _ => {
+                crate::from_json::field::truth(text).map_err(|cause| self.cell_error(column, cause))
+            }
         };
         column.zip(self.get(column)).map(read).transpose()
     }

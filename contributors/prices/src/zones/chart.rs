@@ -10,7 +10,7 @@ use waybill_places::zones::Postcodes;
 const AFTER_OPENING: u32 = 13 * 8;
 
 /// A country's postcodes, or with no country, the whole world.
-pub(super) type Region = (Option<Country>, Postcodes);
+pub(crate) type Region = (Option<Country>, Postcodes);
 
 /// One end of a journey.
 #[derive(Clone, Copy)]

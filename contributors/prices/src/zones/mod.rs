@@ -1,21 +1,19 @@
 //! Which of a service's zones a journey is in.
 
 mod chart;
-mod read;
 
 use foldhash::{HashMap, HashSet};
 use waybill_places::Country;
 use waybill_places::zones::Postcodes;
 use waybill_schemas::spelling::quoted;
-use waybill_schemas::{Date, Text};
+use waybill_schemas::{Date, NoPrice, Text};
 
+pub(crate) use chart::Region;
 pub use chart::Spot;
-use chart::{Chart, Region, Stretches};
-pub(crate) use read::read;
+use chart::{Chart, Stretches};
 
 use crate::dated::Dated;
 use crate::findings::{Finding, Findings, Line};
-use crate::offer::NoPrice;
 use crate::source::word;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,7 +24,7 @@ pub(crate) struct Zones {
     zones: Vec<Zone>,
     ids: HashMap<Text, ZoneId>,
     /// By origin and then destination, until they are settled into `chart`.
-    rows: HashMap<Region, HashMap<Region, Dated<ZoneId>>>,
+    pub rows: HashMap<Region, HashMap<Region, Dated<ZoneId>>>,
     chart: Chart<Chart<Dated<ZoneId>>>,
 }
 
@@ -49,6 +47,16 @@ impl Zones {
             });
             next
         })
+    }
+
+    /// The zone that a chart names, whose spelling of it is kept.
+    pub fn charted(&mut self, name: &str, line: &Line) -> ZoneId {
+        let id = self.priced(name, line);
+        let zone = &mut self.zones[id.0 as usize];
+        if !std::mem::replace(&mut zone.is_charted, true) {
+            zone.name = name.into();
+        }
+        id
     }
 
     pub fn named(&self, name: &str) -> Option<ZoneId> {

@@ -3,7 +3,7 @@
 use waybill_places::{Doubt, Located, Places};
 use waybill_schemas::{Address, AddressKind, Text};
 
-use super::atlas::{ATLAS, Part, Territory, plain_name};
+use crate::atlas::{ATLAS, Part, Territory, plain_name};
 
 /// The territory that an address most likely lies in, and any others that it leaves open.
 pub struct Found<'a> {

@@ -1,7 +1,5 @@
 //! Decides whether the goods cross a customs border.
 
-pub(crate) mod atlas;
-mod easement;
 mod find;
 
 use std::borrow::Cow;
@@ -15,8 +13,8 @@ use waybill_places::Places;
 use waybill_schemas::spelling::quoted;
 use waybill_schemas::{self as wire, Contents, Date, Text};
 
-use self::atlas::{ATLAS, Crossing, Needs, Territory};
 use self::find::Found;
+use crate::atlas::{ATLAS, Crossing, Needs, Territory};
 use crate::contracts::is_run_by;
 use crate::facts::{self, Address, Border, Consignment, End, Issue, Packing, ShipDate};
 use crate::papers::goods_among_documents;

@@ -8,8 +8,8 @@ use waybill_schemas::{
     Decimal, LengthUnit, PackedParcel, Packing, Parcel, PriceCliff, Size, SmallerBox,
 };
 
-use crate::contributors::weigh_parcels::exact::shown_weight;
 use crate::contributors::weigh_parcels::{Shipment, Weighed};
+use crate::exact::shown_weight;
 
 /// Each change prices all the parcels again, so a longer list of them gets no advice.
 pub const MOST_ENTRIES: usize = 20;

@@ -7,10 +7,10 @@ use compact_str::format_compact;
 use rust_decimal::Decimal as Exact;
 use waybill_schemas::{Cliff, Decimal, LengthUnit, Mass, MassUnit, Text, WeightBasis};
 
-use super::exact::{self, ONE_WEIGHT, Weight};
 use super::shipment::{Entry, Shipment};
-use super::terms::Per;
 use super::weigh::Weighed;
+use crate::exact::{self, ONE_WEIGHT, Weight};
+use crate::tariffs::terms::Per;
 
 const WEIGHT: usize = 3;
 const FIELDS: [&str; 4] = ["size.length", "size.width", "size.height", "weight.value"];

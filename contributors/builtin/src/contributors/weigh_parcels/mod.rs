@@ -1,13 +1,8 @@
 //! Works out the weight that each service would charge by.
 
-mod catalogue;
 mod cliff;
 mod dangerous_goods;
-pub(crate) mod exact;
-mod lanes;
 mod shipment;
-mod tariff;
-mod terms;
 mod weigh;
 
 use std::collections::BTreeMap;
@@ -22,10 +17,7 @@ use waybill_blackboard::{
 };
 use waybill_schemas::{self as wire, Date, Text};
 
-pub(crate) use self::catalogue::Catalogue;
-use self::catalogue::Services;
 pub(crate) use self::shipment::Shipment;
-pub use self::tariff::Tariff;
 pub(crate) use self::weigh::Weighed;
 use crate::Contracts;
 use crate::dangerous::goes_abroad;
@@ -33,6 +25,8 @@ use crate::facts::{
     self, Address, Border, ChargeableWeight, Consignment, DangerousGoods, End, Issue, Packing,
     ShipDate,
 };
+use crate::tariffs::catalogue::{Catalogue, Services};
+pub use crate::tariffs::tariff::Tariff;
 
 const SERVICES: &str = include_str!("services.toml");
 const SERVICES_AS_OF: &str = "2027-01-04";
@@ -82,7 +76,11 @@ impl Contributor for WeighParcels {
     type Writes = (SmallVec<[Claim<ChargeableWeight>; 1]>, Adds<Issue>);
 
     fn new(settings: Settings, setup: &mut Setup) -> Result<Option<Self>, SetupError> {
-        let catalogue = Arc::new(Catalogue::new(&toml::from_str(SERVICES)?, &settings)?);
+        let catalogue = Arc::new(Catalogue::new(
+            &toml::from_str(SERVICES)?,
+            &settings.services,
+            &settings.accounts,
+        )?);
         let last_day = Date(jiff::civil::Date::MAX);
         catalogue
             .find(&settings.default_service, None, last_day)

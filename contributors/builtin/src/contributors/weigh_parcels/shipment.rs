@@ -3,12 +3,12 @@
 use smallvec::SmallVec;
 use waybill_schemas::{ChargeableWeight, Decimal, Parcel, ParcelWeight, Size, Text, WeightBasis};
 
-use super::exact::{
+use super::weigh::{Charge, Load, Piece, Weighed};
+use crate::exact::{
     Length, METRE, ONE_WEIGHT, Volume, Weight, divide_up, shown_length, shown_weight,
 };
-use super::tariff::Tariff;
-use super::terms::Per;
-use super::weigh::{Charge, Load, Piece, Weighed};
+use crate::tariffs::tariff::Tariff;
+use crate::tariffs::terms::Per;
 
 const LONGEST_SIDE: Length = 1_000 * METRE;
 const GREATEST_VOLUME: Volume = 1_000_000 * (METRE as Volume).pow(3);

@@ -2,9 +2,9 @@
 
 use waybill_schemas::{Parcel, Text, WeightBasis};
 
-use super::exact::{self, Length, Volume, Weight};
-use super::tariff::{LOADING_METRES, Measures, Tariff};
-use super::terms::{Per, Rounding};
+use crate::exact::{self, Length, Volume, Weight};
+use crate::tariffs::tariff::{LOADING_METRES, Measures, Tariff};
+use crate::tariffs::terms::{Per, Rounding};
 
 /// A parcel in small units, before any rule.
 #[derive(Clone, Copy)]

@@ -3,9 +3,9 @@
 use rust_decimal::Decimal as Exact;
 use waybill_schemas::{AddressKind, Border, Decimal, LengthUnit, MassUnit, Text};
 
-use super::exact::{Length, METRE, ONE_WEIGHT, Rate, Volume, Weight, nanometres};
 use super::lanes::Lane;
 use super::terms::{Bounds, LoadingMetre, Per, Rounding, Terms, Units};
+use crate::exact::{Length, METRE, ONE_WEIGHT, Rate, Volume, Weight, nanometres};
 
 /// The largest number in a rule. With the limits on parcels, it keeps every sum within 128 bits.
 const LARGEST: u32 = 1_000_000;

@@ -1,13 +1,16 @@
 //! Reads the board, as an outsider or as a contributor that must not see its own claims.
 
+mod typed;
+
 use serde::{Serialize, Serializer};
 
-use crate::board::Held;
-use crate::{All, Board, Confidence, Each, Fact, FactId, Key, Known, Replies, Slot, Value};
+pub use self::typed::{All, Each, Known};
+use crate::memory::{Held, Memory};
+use crate::{Confidence, Fact, FactId, Key, Slot, Value};
 
 #[derive(Clone, Copy)]
 pub struct View<'a> {
-    pub(crate) board: &'a Board,
+    pub(crate) memory: &'a Memory,
     pub(crate) reader: Option<usize>,
 }
 
@@ -23,7 +26,7 @@ impl<'a> View<'a> {
         Each {
             view: self,
             fact: slot.id,
-            values: self.board.columns[slot.id.index()].values.typed(),
+            values: self.memory.columns[slot.id.index()].values.typed(),
         }
     }
 
@@ -33,7 +36,7 @@ impl<'a> View<'a> {
         All {
             view: self,
             fact: slot.id,
-            values: self.board.columns[slot.id.index()].values.typed(),
+            values: self.memory.columns[slot.id.index()].values.typed(),
         }
     }
 
@@ -48,21 +51,21 @@ impl<'a> View<'a> {
         fact: FactId,
         key: usize,
     ) -> impl Iterator<Item = (Value<'a>, Confidence)> {
-        let most = if self.board.wiring.fact(fact).is_set {
+        let most = if self.memory.layout.fact(fact).is_set {
             usize::MAX
         } else {
             1
         };
         self.claims(fact, key)
             .take(most)
-            .map(move |claim| (self.board.value_of(claim), claim.confidence))
+            .map(move |claim| (self.memory.value_of(claim), claim.confidence))
     }
 
     /// Each fact and key that has a claim.
     pub fn known_keys(self) -> impl Iterator<Item = (FactId, usize)> {
-        let claims = self.board.claims.iter().enumerate();
+        let claims = self.memory.claims.iter().enumerate();
         let best = claims
-            .filter(move |(id, claim)| self.board.cell(claim.fact, claim.key).first() == Some(id));
+            .filter(move |(id, claim)| self.memory.cell(claim.fact, claim.key).first() == Some(id));
         best.map(|(_, claim)| (claim.fact, claim.key))
     }
 
@@ -75,21 +78,17 @@ impl<'a> View<'a> {
     /// One more than the highest key that was claimed.
     #[inline]
     pub fn keys(self, fact: FactId) -> usize {
-        self.board.columns[fact.index()].cells.len()
-    }
-
-    pub fn replies(self) -> Replies<'a> {
-        Replies(self)
+        self.memory.columns[fact.index()].cells.len()
     }
 
     /// Best first.
     #[inline]
     pub(crate) fn claims(self, fact: FactId, key: usize) -> impl Iterator<Item = &'a Held> {
         let claims = self
-            .board
+            .memory
             .cell(fact, key)
             .iter()
-            .map(move |&id| &self.board.claims[id]);
+            .map(move |&id| &self.memory.claims[id]);
         claims.filter(move |claim| Some(claim.contributor) != self.reader)
     }
 }
@@ -103,7 +102,7 @@ impl<F: Fact> Serialize for Whole<'_, F> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         let view = self.view;
         let fact = self.slot.id;
-        let values = view.board.columns[fact.index()].values.typed();
+        let values = view.memory.columns[fact.index()].values.typed();
         if F::SET {
             return to.collect_seq(All::<F> { view, fact, values }.iter());
         }

@@ -4,9 +4,9 @@ use waybill_places::zones::Postcodes;
 use waybill_schemas::sheet::{Row, Sheet, SheetError};
 use waybill_schemas::spelling::quoted;
 
-use super::chart::Region;
 use crate::service::{CardError, Cards};
 use crate::source::{File, Source, ZONE, word};
+use crate::zones::Region;
 
 const COUNTRY: &[&str] = &[
     "country",
@@ -71,11 +71,7 @@ pub(crate) fn read(source: &Source, cards: &mut Cards) -> Result<(), CardError> 
         let destinations = to.regions(&row)?;
         for service in cards.named(&file.service(&row)?, &line) {
             let zones = &mut service.zones;
-            let id = zones.priced(name, &line);
-            let zone = &mut zones.zones[id.0 as usize];
-            if !std::mem::replace(&mut zone.is_charted, true) {
-                zone.name = name.into();
-            }
+            let id = zones.charted(name, &line);
             for origin in &origins {
                 let rows = zones.rows.entry(*origin).or_default();
                 for destination in &destinations {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::cursor::Cursor;
-use super::framing::Uuid;
 use crate::fault::Fault;
 use crate::{Date, Decimal, Text};
 
@@ -158,4 +157,12 @@ fn spell_decimal(units: &[u8], scale: i32) -> Result<Text, Fault> {
         "{units}e{}",
         -i64::from(scale)
     ))
+}
+
+pub(crate) struct Uuid(pub [u8; 16]);
+
+impl fmt::Display for Uuid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        apache_avro::Uuid::from_bytes(self.0).fmt(f)
+    }
 }

@@ -6,7 +6,6 @@ use foldhash::HashMap;
 use waybill_schemas::spelling::{did_you_mean, quoted};
 use waybill_schemas::{Date, Text};
 
-use super::Settings;
 use super::tariff::Tariff;
 use super::terms::Terms;
 
@@ -22,14 +21,18 @@ pub struct Catalogue {
 struct History(Vec<(Option<Date>, Tariff)>);
 
 impl Catalogue {
-    pub fn new(built_in: &Services, settings: &Settings) -> Result<Self, String> {
-        let published = [built_in, &settings.services];
+    pub fn new(
+        built_in: &Services,
+        own: &Services,
+        accounts: &BTreeMap<String, Services>,
+    ) -> Result<Self, String> {
+        let published = [built_in, own];
         let mut services = histories(&published[..1])?;
         services.extend(histories(&published).map_err(|why| format!("services.{why}"))?);
-        let accounts = settings.accounts.iter().map(|(account, contract)| {
-            let own = histories(&[built_in, &settings.services, contract])
+        let accounts = accounts.iter().map(|(account, contract)| {
+            let agreed = histories(&[built_in, own, contract])
                 .map_err(|why| format!("accounts.{account}.{why}"))?;
-            Ok((account.into(), own))
+            Ok((account.into(), agreed))
         });
         Ok(Self {
             services,

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use waybill_schemas::{Consignment, Decimal, Mass, MassUnit, Parcel, Party};
 
-use crate::contributors::weigh_parcels::exact;
+use crate::exact;
 
 /// The terms on which a consumer's parcel is let off a declaration.
 #[derive(Deserialize)]

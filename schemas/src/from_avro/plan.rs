@@ -16,7 +16,7 @@ use crate::{Issue, Text};
 const MOST_ISSUES: usize = 16;
 
 #[derive(Debug)]
-pub(super) struct Plan {
+pub(crate) struct Plan {
     pub root: Step,
     pub issues: Vec<Issue>,
 }
@@ -63,7 +63,7 @@ impl Plan {
 }
 
 impl Step {
-    pub(super) fn check(&self) -> Result<(), Fault> {
+    pub(crate) fn check(&self) -> Result<(), Fault> {
         match self {
             Self::Refuse(why) => Err(Fault::invalid(&**why)),
             Self::Array(item) => item.check().map_err(|fault| fault.at(0)),

@@ -1,18 +1,14 @@
 //! Surcharges and discounts, and when each applies.
 
-mod read;
-
 use std::collections::BTreeMap;
 
 use rust_decimal::Decimal as Exact;
 use waybill_schemas::{Date, SignatureLevel, Text, words};
 
-pub(crate) use read::{Kind, read};
-
+use crate::by_account::ByAccount;
 use crate::dated::Dated;
 use crate::findings::{Finding, Findings, Line};
 use crate::money::Sign;
-use crate::service::ByAccount;
 use crate::zones::ZoneId;
 
 pub(crate) struct Charge {
@@ -21,7 +17,7 @@ pub(crate) struct Charge {
     pub when: Condition,
     pub unless: Option<Condition>,
     /// The fee under `None` holds in every zone.
-    fees: ByAccount<BTreeMap<Option<ZoneId>, Dated<Fee>>>,
+    pub fees: ByAccount<BTreeMap<Option<ZoneId>, Dated<Fee>>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -5,11 +5,12 @@ use waybill_schemas::sheet::{Row, SheetError};
 use waybill_schemas::spelling::quoted;
 use waybill_schemas::{AVRO_SCALE, Text};
 
-use super::{Charge, Condition, Fee};
+use crate::by_account::ByAccount;
+use crate::charges::{Charge, Condition, Fee};
 use crate::dated::Period;
 use crate::findings::{Finding, Line};
 use crate::money;
-use crate::service::{ByAccount, CardError, Cards, Service};
+use crate::service::{CardError, Cards, Service};
 use crate::source::{File, SERVICE, Source, ZONE, word};
 
 const NAME: &[&str] = &["name", "surcharge", "description"];

@@ -1,9 +1,5 @@
 //! Decodes a consignment from JSON, and writes any value as JSON.
 
-pub(crate) mod field;
-pub(crate) mod reader;
-pub(crate) mod record;
-
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::sync::LazyLock;
@@ -12,9 +8,10 @@ use memchr::memmem::Finder;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use crate::from_json::reader::Reader;
 use crate::{Consignment, Issue, Rejection, Text, limits};
-use reader::Reader;
-pub(crate) use record::record;
+
+pub use crate::spelling::truth;
 
 /// A valid consignment, the text that it came from, and what was odd about that text.
 #[derive(Debug)]
@@ -96,17 +93,6 @@ pub fn spelling(raw: &str) -> serde_json::Result<Cow<'_, str>> {
         Some(text) => Ok(Cow::Borrowed(&text[..text.len() - 1])),
         None => Ok(Cow::Borrowed(raw)),
     }
-}
-
-/// A yes or a no, as senders spell them.
-pub fn truth(text: &str) -> Option<bool> {
-    let is = |words: [&str; 3]| {
-        words
-            .iter()
-            .any(|word| text.trim_ascii().eq_ignore_ascii_case(word))
-    };
-    let is_true = is(["true", "yes", "1"]);
-    (is_true || is(["false", "no", "0"])).then_some(is_true)
 }
 
 /// The record as text, once it is known to be within the limit of size.

@@ -31,7 +31,7 @@ fn deeper(depth: usize) -> Result<usize, Fault> {
 }
 
 impl Cursor<'_> {
-    pub(super) fn skip(&mut self, node: NodeId, depth: usize) -> Result<(), Fault> {
+    pub(crate) fn skip(&mut self, node: NodeId, depth: usize) -> Result<(), Fault> {
         match self.schema.node(node) {
             Node::Leaf(Leaf::String) => self.bytes().map(drop),
             Node::Leaf(leaf) => self.scalar(leaf).map(drop),
@@ -53,7 +53,7 @@ impl Cursor<'_> {
         }
     }
 
-    pub(super) fn write_json(&mut self, node: NodeId, out: &mut Vec<u8>) -> Result<(), Fault> {
+    pub(crate) fn write_json(&mut self, node: NodeId, out: &mut Vec<u8>) -> Result<(), Fault> {
         let place = Place {
             end: out.len() + MOST_JSON_BYTES,
             ..Place::default()

@@ -8,13 +8,13 @@ const FREE_VALUES: usize = 16_384;
 const VALUES_PER_BYTE: usize = 8;
 
 pub(crate) struct Cursor<'a> {
-    pub(super) rest: &'a [u8],
-    pub(super) schema: &'a Schema,
+    pub(crate) rest: &'a [u8],
+    pub(crate) schema: &'a Schema,
     values_left: usize,
 }
 
 impl<'a> Cursor<'a> {
-    pub(super) fn new(datum: &'a [u8], schema: &'a Schema) -> Self {
+    pub(crate) fn new(datum: &'a [u8], schema: &'a Schema) -> Self {
         Self {
             rest: datum,
             schema,
@@ -23,7 +23,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Bytes left over mean that the datum was written with some other schema.
-    pub(super) fn finish(&self) -> Result<(), Fault> {
+    pub(crate) fn finish(&self) -> Result<(), Fault> {
         match self.rest.len() {
             0 => Ok(()),
             left => Err(Fault::malformed(format!("{left} bytes are left over"))),
@@ -31,7 +31,7 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
-    pub(super) fn count_values(&mut self, count: usize) -> Result<(), Fault> {
+    pub(crate) fn count_values(&mut self, count: usize) -> Result<(), Fault> {
         let left = self.values_left.checked_sub(count);
         self.values_left =
             left.ok_or_else(|| Fault::malformed("it claims more values than its bytes can hold"))?;
@@ -39,18 +39,18 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
-    pub(super) fn take(&mut self, length: usize) -> Result<&'a [u8], Fault> {
+    pub(crate) fn take(&mut self, length: usize) -> Result<&'a [u8], Fault> {
         self.rest.split_off(..length).ok_or_else(cut_short)
     }
 
-    pub(super) fn array<const N: usize>(&mut self) -> Result<[u8; N], Fault> {
+    pub(crate) fn array<const N: usize>(&mut self) -> Result<[u8; N], Fault> {
         let (bytes, rest) = self.rest.split_first_chunk().ok_or_else(cut_short)?;
         self.rest = rest;
         Ok(*bytes)
     }
 
     #[inline]
-    pub(super) fn long(&mut self) -> Result<i64, Fault> {
+    pub(crate) fn long(&mut self) -> Result<i64, Fault> {
         match *self.rest {
             [byte @ ..0x80, ref rest @ ..] => {
                 self.rest = rest;
@@ -62,19 +62,19 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
-    pub(super) fn bytes(&mut self) -> Result<&'a [u8], Fault> {
+    pub(crate) fn bytes(&mut self) -> Result<&'a [u8], Fault> {
         let length = self.long()?;
         self.take(usize::try_from(length).unwrap_or(usize::MAX))
     }
 
     #[inline]
-    pub(super) fn text(&mut self) -> Result<&'a str, Fault> {
+    pub(crate) fn text(&mut self) -> Result<&'a str, Fault> {
         str::from_utf8(self.bytes()?).map_err(|_| Fault::malformed("a string is not UTF-8"))
     }
 
     /// The branch of a union, or the symbol of an enum, that the datum names next.
     #[inline]
-    pub(super) fn choice<'c, T>(&mut self, choices: &'c [T]) -> Result<&'c T, Fault> {
+    pub(crate) fn choice<'c, T>(&mut self, choices: &'c [T]) -> Result<&'c T, Fault> {
         let index = self.long()?;
         let chosen = usize::try_from(index)
             .ok()
@@ -84,7 +84,7 @@ impl<'a> Cursor<'a> {
 
     /// Calls `read` for each entry of an array or a map.
     #[inline]
-    pub(super) fn entries(
+    pub(crate) fn entries(
         &mut self,
         mut read: impl FnMut(&mut Self) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
@@ -106,7 +106,7 @@ impl<'a> Cursor<'a> {
 }
 
 /// Reads a variable-length number a byte at a time. `None` if it does not end within 64 bits.
-pub(super) fn long_from<E>(mut next: impl FnMut() -> Result<u8, E>) -> Result<Option<i64>, E> {
+pub(crate) fn long_from<E>(mut next: impl FnMut() -> Result<u8, E>) -> Result<Option<i64>, E> {
     let mut bits = 0;
     for shift in (0..64).step_by(7) {
         let byte = next()?;

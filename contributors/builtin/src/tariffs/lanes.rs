@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use waybill_schemas::{Border, Text};
 
-use crate::contributors::decide_border::atlas::ATLAS;
+use crate::atlas::ATLAS;
 
 /// Places are countries, territories such as `northern_ireland`, and areas such as `eu`.
 #[derive(Debug, Clone, Default, Deserialize, Serialize, JsonSchema)]

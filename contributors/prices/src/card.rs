@@ -1,19 +1,13 @@
 //! One service's prices in one zone, by format and weight.
 
-mod label;
-mod read;
-
 use std::collections::{BTreeMap, BTreeSet};
 
 use rust_decimal::Decimal as Exact;
-use waybill_schemas::{Date, Text};
-
-pub(crate) use read::read;
+use waybill_schemas::{Date, NoPrice, Text};
 
 use crate::dated::{Dated, Entry};
 use crate::findings::{Finding, Findings, Line};
 use crate::money::Currency;
-use crate::offer::NoPrice;
 use crate::weight::Weight;
 
 /// How many of a card's latest changes are checked.
@@ -21,30 +15,30 @@ const EDITIONS_CHECKED: usize = 100;
 
 pub(crate) struct Card {
     pub currency: Currency,
-    line: Line,
+    pub line: Line,
     /// The bands under `None` hold for every format.
-    formats: Vec<(Option<Text>, Bands)>,
+    pub formats: Vec<(Option<Text>, Bands)>,
     pub minimum: Dated<Exact>,
 }
 
 /// By the most that each holds.
 #[derive(Default)]
-struct Bands(BTreeMap<Weight, Dated<Band>>);
+pub(crate) struct Bands(pub BTreeMap<Weight, Dated<Band>>);
 
 #[derive(PartialEq)]
-struct Band {
-    start: Option<Start>,
+pub(crate) struct Band {
+    pub start: Option<Start>,
     /// With a step, `price` is added to that of the band below for each one.
-    step: Option<Weight>,
-    price: Option<Exact>,
+    pub step: Option<Weight>,
+    pub price: Option<Exact>,
 }
 
 /// Where a band says that it begins.
 #[derive(Clone, Copy, PartialEq)]
-struct Start {
-    written: Weight,
+pub(crate) struct Start {
+    pub written: Weight,
     /// One less in the last digit, since `1.01 to 2` follows `up to 1` with no gap.
-    above: Weight,
+    pub above: Weight,
 }
 
 impl Card {

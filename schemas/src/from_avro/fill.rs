@@ -4,8 +4,8 @@ pub(crate) use super::cursor::Cursor;
 pub(crate) use super::plan::Step;
 use super::scalar::{Leaf, Scalar};
 use crate::fault::{Fault, append};
-use crate::json::field::{Field, truth, whole_number};
-use crate::json::reader::Reader;
+use crate::from_json::field::{Field, truth, whole_number};
+use crate::from_json::reader::Reader;
 use crate::{Contents, Date, Decimal, LengthUnit, MassUnit, Metadata, RequestedSignature, Text};
 
 pub(crate) trait Fill: Default {

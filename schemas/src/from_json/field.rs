@@ -5,7 +5,7 @@ use jiter::Peek;
 
 use super::reader::Reader;
 use crate::fault::{Fault, append};
-use crate::spelling::quoted;
+use crate::spelling::{self, quoted};
 use crate::{Contents, Date, Decimal, LengthUnit, MassUnit, Metadata, RequestedSignature, Text};
 
 pub(crate) trait Field: Default {
@@ -58,7 +58,7 @@ pub(crate) fn whole_number(text: &str) -> Result<u32, String> {
 }
 
 pub(crate) fn truth(text: &str) -> Result<bool, String> {
-    super::truth(text).ok_or_else(|| format!("{} is neither true nor false", quoted(text)))
+    spelling::truth(text).ok_or_else(|| format!("{} is neither true nor false", quoted(text)))
 }
 
 impl<T: Field> Field for Option<T> {

@@ -5,7 +5,7 @@ use waybill_schemas::sheet::{Row, SheetError};
 use waybill_schemas::{Decimal, MassUnit, limits};
 
 use super::label::{Label, Measure};
-use super::{Band, Bands, Card, Start};
+use crate::card::{Band, Bands, Card, Start};
 use crate::dated::Dated;
 use crate::money::{self, Sign};
 use crate::service::{CardError, Cards};

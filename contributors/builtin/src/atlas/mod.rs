@@ -1,5 +1,7 @@
 //! The table of territories, the areas that group them and the crossings between them.
 
+pub(crate) mod easement;
+
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
@@ -9,7 +11,7 @@ use waybill_blackboard::SetupError;
 use waybill_schemas::spelling::{did_you_mean, quoted};
 use waybill_schemas::{Date, Location, Text};
 
-use super::easement::Easement;
+use self::easement::Easement;
 
 pub static ATLAS: LazyLock<Atlas> = LazyLock::new(|| {
     Atlas::parse(include_str!("territories.toml")).expect("territories.toml is sound")

@@ -18,17 +18,17 @@ const HOLDS_JSON: &str = "waybill.json";
 #[error("not a valid Avro schema: {0}")]
 pub struct SchemaError(String);
 
-pub(super) type NodeId = usize;
+pub(crate) type NodeId = usize;
 
 #[derive(Debug, Default)]
-pub(super) struct Schema {
+pub(crate) struct Schema {
     pub root: NodeId,
     nodes: Vec<Node>,
     named: HashMap<Name, NodeId>,
 }
 
 #[derive(Debug)]
-pub(super) enum Node {
+pub(crate) enum Node {
     Leaf(Leaf),
     Array(NodeId),
     Map(NodeId),
@@ -37,13 +37,13 @@ pub(super) enum Node {
 }
 
 #[derive(Debug)]
-pub(super) struct Record {
+pub(crate) struct Record {
     pub names: Names,
     pub fields: Vec<Field>,
 }
 
 #[derive(Debug)]
-pub(super) struct Field {
+pub(crate) struct Field {
     pub names: Names,
     pub node: NodeId,
     pub has_default: bool,
@@ -52,7 +52,7 @@ pub(super) struct Field {
 
 /// A name without its namespace, and its aliases.
 #[derive(Debug)]
-pub(super) struct Names {
+pub(crate) struct Names {
     pub name: Text,
     aliases: Vec<String>,
 }

@@ -8,9 +8,9 @@ macro_rules! record {
         pub struct $name { $($(#[$doc])* pub $field: $kind,)+ }
 
         const _: () = {
-            use $crate::avro::fill::{self, Cursor, Fill, Step};
+            use $crate::from_avro::fill::{self, Cursor, Fill, Step};
             use $crate::fault::Fault;
-            use $crate::json::{field::Field, reader::Reader};
+            use $crate::from_json::{field::Field, reader::Reader};
 
             #[allow(non_camel_case_types)]
             enum Position { $($field,)+ }
