@@ -18,6 +18,7 @@ pub mod cleared_party;
 mod correction;
 pub mod count;
 mod fact;
+mod fields;
 mod replica;
 pub mod review;
 mod shape;
@@ -25,7 +26,8 @@ mod table;
 mod value;
 
 pub use board::{Needs, Pinned, Shared};
-pub use fact::{Fields, SharedFact, digest};
+pub use fact::{SharedFact, digest};
+pub use fields::Fields;
 pub use replica::{Index, NotReplicated, Replica};
 pub use shape::{FieldType, Misfit, Shape, fact_id};
 pub use value::{Value, ValueRef};

@@ -1,7 +1,6 @@
 //! A multimap from hashes to facts, in shards that versions share until one is written to.
 
 use std::collections::BTreeMap;
-use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use compact_str::CompactString;
@@ -15,12 +14,21 @@ const SHARDS: usize = 1024;
 #[derive(Clone)]
 pub(crate) struct Table(Arc<[Arc<Shard>; SHARDS]>);
 
-type Shard = HashMap<u64, Bucket>;
+/// The half of a hash that does not choose its shard.
+type Tag = u32;
 
-#[derive(Clone)]
-enum Bucket {
-    One(Arc<SharedFact>),
-    Many(Arc<BTreeMap<CompactString, Arc<SharedFact>>>),
+/// Nearly every hash has one fact. Two lists hold those in a quarter of a hash map's room.
+#[derive(Clone, Default)]
+struct Shard {
+    /// In order, and each beside its fact.
+    tags: Vec<Tag>,
+    facts: Vec<Arc<SharedFact>>,
+    /// By id, where a tag has had several.
+    groups: HashMap<Tag, Arc<BTreeMap<CompactString, Arc<SharedFact>>>>,
+}
+
+fn tag_of(hash: u64) -> Tag {
+    (hash >> 32) as Tag
 }
 
 impl Default for Table {
@@ -31,59 +39,66 @@ impl Default for Table {
 }
 
 impl Table {
-    /// In order of id.
+    /// In order of id. A fact with another hash may be among them.
     pub(crate) fn get(&self, hash: u64) -> impl Iterator<Item = &Arc<SharedFact>> {
-        facts(self.0[hash as usize % SHARDS].get(&hash))
+        let shard = &self.0[hash as usize % SHARDS];
+        let tag = tag_of(hash);
+        let one = shard.tags.binary_search(&tag).map(|at| &shard.facts[at]);
+        let group = shard.groups.get(&tag).into_iter();
+        one.into_iter()
+            .chain(group.flat_map(|group| group.values()))
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Arc<SharedFact>> {
-        let buckets = self.0.iter().flat_map(|shard| shard.values());
-        buckets.flat_map(|bucket| facts(Some(bucket)))
+        self.0.iter().flat_map(|shard| {
+            let grouped = shard.groups.values().flat_map(|group| group.values());
+            shard.facts.iter().chain(grouped)
+        })
     }
 
     /// No fact with this id may be in the table.
     pub(crate) fn insert(&mut self, hash: u64, fact: Arc<SharedFact>) {
-        let mut slot = match self.slot(hash) {
-            Entry::Occupied(slot) => slot,
-            Entry::Vacant(slot) => {
-                slot.insert(Bucket::One(fact));
-                return;
+        let shard = self.shard(hash);
+        let tag = tag_of(hash);
+        if let Some(group) = shard.groups.get_mut(&tag) {
+            Arc::make_mut(group).insert(fact.id.clone(), fact);
+            return;
+        }
+        match shard.tags.binary_search(&tag) {
+            Ok(at) => {
+                let both = [shard.take(at), fact].map(|fact| (fact.id.clone(), fact));
+                shard.groups.insert(tag, Arc::new(both.into()));
             }
-        };
-        match slot.get_mut() {
-            Bucket::Many(many) => {
-                Arc::make_mut(many).insert(fact.id.clone(), fact);
-            }
-            Bucket::One(first) => {
-                let both = [Arc::clone(first), fact].map(|fact| (fact.id.clone(), fact));
-                slot.insert(Bucket::Many(Arc::new(both.into())));
+            Err(at) => {
+                shard.tags.insert(at, tag);
+                shard.facts.insert(at, fact);
             }
         }
     }
 
     pub(crate) fn remove(&mut self, hash: u64, id: &str) {
-        let Entry::Occupied(mut slot) = self.slot(hash) else {
-            return;
-        };
-        let emptied = match slot.get_mut() {
-            Bucket::One(fact) => fact.id == id,
-            Bucket::Many(many) => Arc::make_mut(many).remove(id).is_some() && many.is_empty(),
-        };
-        if emptied {
-            slot.remove();
+        let shard = self.shard(hash);
+        let tag = tag_of(hash);
+        if let Some(group) = shard.groups.get_mut(&tag) {
+            Arc::make_mut(group).remove(id);
+            if group.is_empty() {
+                shard.groups.remove(&tag);
+            }
+        } else if let Ok(at) = shard.tags.binary_search(&tag)
+            && shard.facts[at].id == id
+        {
+            shard.take(at);
         }
     }
 
-    fn slot(&mut self, hash: u64) -> Entry<'_, u64, Bucket> {
-        Arc::make_mut(&mut Arc::make_mut(&mut self.0)[hash as usize % SHARDS]).entry(hash)
+    fn shard(&mut self, hash: u64) -> &mut Shard {
+        Arc::make_mut(&mut Arc::make_mut(&mut self.0)[hash as usize % SHARDS])
     }
 }
 
-fn facts(bucket: Option<&Bucket>) -> impl Iterator<Item = &Arc<SharedFact>> {
-    let (one, many) = match bucket {
-        Some(Bucket::One(fact)) => (Some(fact), Default::default()),
-        Some(Bucket::Many(many)) => (None, many.values()),
-        None => (None, Default::default()),
-    };
-    one.into_iter().chain(many)
+impl Shard {
+    fn take(&mut self, at: usize) -> Arc<SharedFact> {
+        self.tags.remove(at);
+        self.facts.remove(at)
+    }
 }
