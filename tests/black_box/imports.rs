@@ -9,12 +9,6 @@ use waybill_tests::run;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
-/// The crates that have a ring, each with its cause.
-const WITH_A_RING: [&str; 1] = [
-    // Each topic adds its methods to the one transaction, and calls those of the others.
-    "worker/store",
-];
-
 /// By top-level module, the others that it names.
 type Imports = BTreeMap<String, BTreeSet<String>>;
 
@@ -120,10 +114,7 @@ fn no_modules_import_each_other_in_a_ring() {
         let source = Path::new(ROOT).join(member).join("src");
         if source.join("lib.rs").exists() {
             let rings = rings(imports_of(&source));
-            assert!(
-                rings.is_empty() || WITH_A_RING.contains(&member),
-                "{member}: {rings:?}"
-            );
+            assert!(rings.is_empty(), "{member}: {rings:?}");
         }
     }
 }

@@ -223,3 +223,94 @@ fn the_auditor_of_the_store_finds_what_is_missing_or_repeated() {
     let audit = StoreAudit::of(pipeline, &memory);
     assert_eq!((audit.unrecorded, audit.repeated), (1, 1));
 }
+
+#[test]
+fn what_is_recorded_from_memory_is_what_would_be_read_back() {
+    const FIRES_ON_EACH: &str = "
+facts: { seen: bool }
+rules:
+  - name: see
+    when: [{ match: consignment }]
+    propose: { fact: seen, value: 'true', confidence: 50 }
+";
+    let pipeline = Pipeline::new(Kafka::shared(), "from-memory", 2);
+    let [first, second] = [Store::sqlite(), Store::sqlite()];
+    let rules = first.folder.write("rules.yaml", FIRES_ON_EACH);
+    let start = |store: &Store| {
+        let launch = pipeline.worker().args(&store.flags);
+        launch.args(["--rules", &rules]).start()
+    };
+    let finish = |mut worker: Worker, store: &Store| {
+        let location: Location = store.flags[1].parse().unwrap();
+        let memory = location.open(None).unwrap();
+        let events = StoreAudit::of(&pipeline, &memory)
+            .assert_recorded_once()
+            .events;
+        let read_back = metric(&worker, "waybill_recorder_read_back_total");
+        assert!(worker.terminate().success());
+        let standing = |id: &str| format!("{:?}", memory.standing(id).unwrap());
+        let mut contents = Vec::from_iter(["c-1", "1.50"].map(standing));
+        for command in [
+            &["audit", "trails", "--limit=1000"][..],
+            &["audit", "rules", "--limit=1000"],
+            &["memory", "counts"],
+        ] {
+            let lines = store.lines(command).into_iter().map(|mut line| {
+                line.as_object_mut().unwrap().remove("at");
+                line.to_string()
+            });
+            contents.extend(lines);
+        }
+        contents.sort();
+        assert!(contents.len() as u64 > 2 * events);
+        (contents, read_back as u64, events)
+    };
+
+    let worker = start(&first);
+    wait_until("the recorder to start", || {
+        metric(&worker, "waybill_recorder_active") == 1.0
+    });
+    let numbered = order("1.50", "Fine", 2)
+        .to_string()
+        .replace(r#""acme""#, "1.50");
+    pipeline.send([
+        record(&order("c-1", "Fine", 1)),
+        Record::new("1.50", numbered),
+    ]);
+    pipeline.load(500);
+    pipeline.wait_until_drained();
+    let (from_memory, read_back, _) = finish(worker, &first);
+    assert_eq!(read_back, 0);
+
+    let worker = start(&second);
+    worker.wait_until_held("has been replaced by another");
+    second.lines(&["memory", "accept"]);
+    let (from_kafka, read_back, events) = finish(worker, &second);
+    assert!(read_back >= events);
+    assert_eq!(from_memory, from_kafka);
+}
+
+#[test]
+fn events_that_go_to_another_workers_partitions_are_recorded_once() {
+    let pipeline = Pipeline::new(Kafka::shared(), "scattered", 4);
+    let store = Store::sqlite();
+    let (_, workers) = two_workers(&pipeline, &store, &[]);
+    wait_until("both workers to have partitions", || {
+        workers
+            .iter()
+            .all(|one| one.partitions(&pipeline.input) == 2)
+    });
+    for round in 0..3 {
+        pipeline.send((0..200).map(|number| Record {
+            partition: Some(number % 4),
+            ..record(&order(&format!("c-{round}-{number}"), "Fine", 1))
+        }));
+        pipeline.wait_until_drained();
+    }
+    let location: Location = store.flags[1].parse().unwrap();
+    let audit = StoreAudit::of(&pipeline, &location.open(None).unwrap());
+    assert_eq!(audit.assert_recorded_once().events, 600);
+    for worker in &workers {
+        assert!(metric(worker, "waybill_recorder_read_back_total") > 0.0);
+    }
+}

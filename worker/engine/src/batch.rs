@@ -47,6 +47,8 @@ pub struct Record {
     pub offset: i64,
     pub millis: i64,
     pub state: State,
+    /// What the store needs of its event, where a worker has a store and the event is a usual one.
+    pub summary: Option<Arc<waybill_memory::Outcome>>,
     key: Option<Span>,
     value: Option<Span>,
     headers: Span,
@@ -87,6 +89,7 @@ impl Batch {
             offset,
             millis,
             state,
+            summary: None,
             key,
             value,
             headers,

@@ -18,7 +18,7 @@ use crate::providers::{Replied, Wait};
 use crate::replica::SharedFacts;
 use crate::settings::{OnUnsettled, Settings};
 use crate::telemetry::BoardTally;
-use crate::{event, verdict};
+use crate::{event, summary, verdict};
 
 /// The records of a batch that must wait, each with its place.
 pub type Parked = Vec<(usize, Wait)>;
@@ -29,6 +29,8 @@ pub struct Enricher {
     scratch: Scratch,
     tally: Option<BoardTally>,
     pinned: Option<Pinned>,
+    /// Of the event that was written last.
+    summary: Option<Arc<waybill_memory::Outcome>>,
 }
 
 impl Enricher {
@@ -40,6 +42,7 @@ impl Enricher {
             scratch: Scratch::default(),
             tally: engine.settings.board_metrics.then(tally),
             pinned: None,
+            summary: None,
             plan,
         }
     }
@@ -89,6 +92,7 @@ impl Enricher {
                     State::Waiting
                 }
             };
+            batch.records[at].summary = self.summary.take();
         }
         if let Some(tally) = &mut self.tally {
             tally.publish();
@@ -152,6 +156,9 @@ impl Enricher {
         );
         event.consignment = uncorrected.as_ref().or(event.consignment);
         let status = event.status;
+        if engine.shared.is_some() && job.source.is_some() {
+            self.summary = summary::of(&event, &self.board, &self.plan);
+        }
         engine.settings.codec.encode(event, text, out)?;
         Ok(status)
     }

@@ -26,6 +26,7 @@ pub mod reload;
 mod replica;
 pub mod runtime;
 mod settings;
+mod summary;
 pub mod telemetry;
 mod verdict;
 pub mod web;

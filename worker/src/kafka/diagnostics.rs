@@ -12,6 +12,8 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::producer::{DeliveryResult, Producer, ProducerContext, ThreadedProducer};
 use rdkafka::{ClientConfig, ClientContext};
 
+use super::Listener;
+use super::native::Attached;
 use super::oauth::{Credentials, Login};
 use super::quota::Throttling;
 use crate::telemetry::Throttle;
@@ -90,7 +92,16 @@ pub struct Diagnostics {
     /// Why the first record that was not delivered was not.
     pub undelivered: Mutex<Option<RDKafkaErrorCode>>,
     pub throttling: Throttling,
+    pub listener: Mutex<Option<Box<dyn Listener>>>,
     login: Login,
+}
+
+impl Diagnostics {
+    pub(super) fn tell(&self, news: impl FnOnce(&mut dyn Listener)) {
+        if let Some(listener) = &mut *self.listener.lock().unwrap() {
+            news(&mut **listener);
+        }
+    }
 }
 
 impl AsRef<Login> for Diagnostics {
@@ -123,12 +134,15 @@ impl ClientContext for Diagnostics {
 impl ConsumerContext for Diagnostics {}
 
 impl ProducerContext for Diagnostics {
-    type DeliveryOpaque = ();
+    type DeliveryOpaque = Attached;
 
-    fn delivery(&self, result: &DeliveryResult<'_>, (): ()) {
+    fn delivery(&self, result: &DeliveryResult<'_>, attached: Attached) {
         use RDKafkaErrorCode::{Fail, PurgeInflight, PurgeQueue};
 
-        let Err((error, _)) = result else { return };
+        let error = match result {
+            Ok(message) => return self.tell(|listener| listener.delivered(message, attached.0)),
+            Err((error, _)) => error,
+        };
         let mut kept = self.undelivered.lock().unwrap();
         // One refusal purges all that is queued, and those reports can come ahead of its own.
         if matches!(*kept, None | Some(PurgeQueue | PurgeInflight)) {

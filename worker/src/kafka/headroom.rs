@@ -5,8 +5,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 use std::thread::{self, Thread};
 
+use super::Listener;
+
 /// The surveyor is woken once for this many records, so that the room is seldom used up.
 const WAKE_EVERY: u64 = 2048;
+
+type NewListener = dyn Fn() -> Option<Box<dyn Listener>> + Send + Sync;
 
 #[derive(Default)]
 pub struct Headroom {
@@ -16,6 +20,7 @@ pub struct Headroom {
     allowed: AtomicU64,
     publisher: OnceLock<Thread>,
     surveyor: OnceLock<Thread>,
+    new_listener: OnceLock<Box<NewListener>>,
 }
 
 impl Headroom {
@@ -36,6 +41,15 @@ impl Headroom {
             self.wake_surveyor();
         }
         true
+    }
+
+    /// For a new producer.
+    pub(super) fn listener(&self) -> Option<Box<dyn Listener>> {
+        self.new_listener.get()?()
+    }
+
+    pub fn listen_with(&self, new_listener: Box<NewListener>) {
+        self.new_listener.get_or_init(|| new_listener);
     }
 
     pub fn input_partitions(&self) -> Vec<i32> {

@@ -5,20 +5,21 @@
 mod admin;
 mod token;
 
-use std::ffi::{CStr, CString};
+use std::ffi::{CStr, CString, c_void};
 use std::ptr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use rdkafka::ClientContext;
 use rdkafka::bindings as c;
 use rdkafka::client::Client;
 use rdkafka::error::RDKafkaErrorCode;
 use rdkafka::message::BorrowedMessage;
 use rdkafka::producer::{Producer, ThreadedProducer};
 use rdkafka::types::RDKafkaRespErr;
+use rdkafka::{ClientContext, IntoOpaque};
 
-use super::Diagnostics;
+use super::{Diagnostics, Summary};
 pub use admin::{Ask, Describing, Description, Operation, TopicId, describe};
 pub use token::OwnClient;
 
@@ -118,6 +119,20 @@ pub struct Outgoing<'a, Headers> {
     pub headers: Headers,
 }
 
+/// A summary as a record's opaque pointer, which comes back in its delivery report.
+pub struct Attached(pub Summary);
+
+impl IntoOpaque for Attached {
+    fn into_ptr(self) -> *mut c_void {
+        self.0.map_or(ptr::null_mut(), Arc::into_ptr)
+    }
+
+    unsafe fn from_ptr(pointer: *mut c_void) -> Self {
+        // SAFETY: the caller has it from `into_ptr`, and uses it once.
+        Self((!pointer.is_null()).then(|| unsafe { Arc::from_ptr(pointer) }))
+    }
+}
+
 /// A producer's handle on one topic.
 pub struct Topic {
     handle: *mut c::rd_kafka_topic_t,
@@ -150,6 +165,7 @@ impl Topic {
     pub fn send<'a>(
         &self,
         record: Outgoing<'_, impl Iterator<Item = Header<'a>>>,
+        summary: &Summary,
     ) -> Result<(), RDKafkaErrorCode> {
         use c::rd_kafka_vtype_t::*;
 
@@ -159,8 +175,10 @@ impl Topic {
         let (key, key_length) = parts(record.key);
         let (value, value_length) = parts(record.value);
         let mut list: *mut c::rd_kafka_headers_t = ptr::null_mut();
+        let attached = Attached(summary.clone()).into_ptr();
         // SAFETY: each pointer comes with its length and is copied from before the call returns. Each
-        // tag is followed by the types that rdkafka.h gives it. The list is ours only if the call fails.
+        // tag is followed by the types that rdkafka.h gives it. The list and what is
+        // attached are ours only if the call fails.
         unsafe {
             for (name, value) in record.headers {
                 if list.is_null() {
@@ -184,9 +202,11 @@ impl Topic {
                 RD_KAFKA_VTYPE_KEY, key, key_length,
                 RD_KAFKA_VTYPE_VALUE, value, value_length,
                 RD_KAFKA_VTYPE_HEADERS, list,
+                RD_KAFKA_VTYPE_OPAQUE, attached,
                 RD_KAFKA_VTYPE_END,
             );
             outcome(code).inspect_err(|_| {
+                drop(Attached::from_ptr(attached));
                 if !list.is_null() {
                     c::rd_kafka_headers_destroy(list);
                 }

@@ -129,7 +129,8 @@ impl Publisher {
             value,
             headers,
         };
-        self.transactor.send(&self.output, outgoing)?;
+        self.transactor
+            .send_summarised(&self.output, outgoing, &record.summary)?;
         let Some((status, _)) = event else {
             self.counts.tombstone(record.millis);
             return Ok(Published::Other);

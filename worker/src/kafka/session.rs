@@ -73,8 +73,16 @@ impl Session<'_> {
             limits.event_bytes.min(limits.dead_letter_bytes),
         );
         self.pace.configure(&mut config);
+        let listener = worker.headroom.as_ref().and_then(|room| room.listener());
+        if listener.is_some() {
+            config.set("delivery.report.only.error", "false");
+        }
         let transactor = Transactor::start(&config, worker.shutdown.clone(), self.pulse.clone())?;
-        Ok(Publisher::new(worker, transactor.at(self.pace), limits)?)
+        Ok(Publisher::new(
+            worker,
+            transactor.at(self.pace).heard_by(listener),
+            limits,
+        )?)
     }
 
     fn join(&self, publisher: Publisher, joining: NotReady) -> Result<Consumer, Fault> {

@@ -15,7 +15,7 @@ use super::client::largest_record;
 use super::fault::Failure;
 use super::native::{self, Header, Outgoing, Topic};
 use super::quota::Pace;
-use super::{Diagnostics, Fault, Shutdown, create, record_size};
+use super::{Diagnostics, Fault, Listener, Shutdown, Summary, create, record_size};
 use crate::engine::runtime;
 use crate::telemetry::{NotReady, Pulse};
 
@@ -66,6 +66,11 @@ impl Transactor {
         Self { pace, ..self }
     }
 
+    pub(super) fn heard_by(self, listener: Option<Box<dyn Listener>>) -> Self {
+        *self.producer.context().listener.lock().unwrap() = listener;
+        self
+    }
+
     /// Whether the open transaction holds all that a quota leaves time for.
     pub(super) fn is_full(&self) -> bool {
         self.opened.is_some() && self.pace.is_spent()
@@ -99,6 +104,16 @@ impl Transactor {
         topic: &Topic,
         record: Outgoing<'_, impl Iterator<Item = Header<'a>> + Clone>,
     ) -> Result<(), Fault> {
+        self.send_summarised(topic, record, &None)
+    }
+
+    /// The listener is given `summary` with the record.
+    pub(super) fn send_summarised<'a>(
+        &mut self,
+        topic: &Topic,
+        record: Outgoing<'_, impl Iterator<Item = Header<'a>> + Clone>,
+        summary: &Summary,
+    ) -> Result<(), Fault> {
         self.begin()?;
         self.pace.spend(|| {
             record_size(
@@ -108,7 +123,7 @@ impl Transactor {
             )
         });
         loop {
-            match topic.send(record.clone()) {
+            match topic.send(record.clone(), summary) {
                 Ok(()) => return Ok(()),
                 Err(Code::QueueFull)
                     if record.value.unwrap_or_default().len() > self.largest_record =>
@@ -224,6 +239,9 @@ impl Transactor {
         }
         if let Some(opened) = self.opened.take() {
             self.pace.committed(opened.elapsed());
+            self.producer
+                .context()
+                .tell(|listener| listener.committed(self.is_transactional));
         }
         Ok(())
     }
@@ -238,11 +256,13 @@ impl Transactor {
             })?;
         }
         self.producer.context().undelivered.lock().unwrap().take();
+        self.producer.context().tell(|listener| listener.aborted());
         Ok(())
     }
 
     /// One try at an abort. If it fails, the broker ends the transaction when it times out.
     pub fn abandon(&mut self) {
+        self.producer.context().listener.lock().unwrap().take();
         if self.opened.take().is_some() && self.is_transactional {
             drop(self.producer.abort_transaction(TRY));
         }

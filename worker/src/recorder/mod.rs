@@ -1,14 +1,18 @@
 //! Writes what the worker has published to the store, and sends back what a person has decided.
 //!
 //! A board never writes to the store. Its effects travel in its event, and so commit or abort with it.
-//! The worker that owns an input partition reads the output and dead-letter partitions of that number,
-//! and moves their cursors in the same transaction of the store as it records them in. So a crash, a
-//! rebalance or a zombie repeats nothing, and the holds see events in the order in which readers do.
+//! The worker that owns an input partition records the output and dead-letter partitions of that number,
+//! and moves their cursors in the same transaction of the store. So a crash, a rebalance or a zombie
+//! repeats nothing, and the holds see events in the order in which readers do.
+//!
+//! What it has published itself it records from memory. It reads back whatever else a partition holds.
 
 mod identity;
 mod notes;
 mod offsets;
+mod published;
 mod read;
+mod read_back;
 mod record;
 mod resubmit;
 mod survey;
@@ -29,6 +33,7 @@ use crate::kafka::{Connection, Headroom, Shutdown, TopicOptions, Worker, WorkerO
 use crate::telemetry::{NotReady, Throttle};
 use identity::Identity;
 use offsets::Offsets;
+use published::{Collector, Waiting};
 use resubmit::Resubmitter;
 use survey::Surveyor;
 use upkeep::Upkeep;
@@ -45,6 +50,7 @@ struct Context {
     registry: Option<Registry>,
     offsets: Offsets,
     headroom: Arc<Headroom>,
+    waiting: Mutex<Waiting>,
     /// Offsets of this worker's partitions that are not yet in the store.
     own_lag: AtomicI64,
     /// While the store refuses what is recorded. The worker then publishes nothing.
@@ -74,6 +80,7 @@ impl Recording {
             return Ok(None);
         };
         record::describe_metrics();
+        read_back::describe_metrics();
         resubmit::describe_metrics();
         survey::describe_metrics();
         upkeep::describe_metrics();
@@ -86,12 +93,17 @@ impl Recording {
             registry,
             offsets: Offsets::new(&worker.connection, &worker.topics)?,
             headroom: headroom.clone(),
+            waiting: Mutex::default(),
             own_lag: AtomicI64::new(0),
             failure: Mutex::new(None),
             closing: Shutdown::default(),
             not_rules: names_of_contributors(engine),
             instance: worker.options.instance.clone().unwrap_or_else(random_name),
         });
+        let weak = Arc::downgrade(&context);
+        headroom.listen_with(Box::new(move || {
+            Some(Box::new(Collector::new(weak.upgrade()?)))
+        }));
         let mut upkeep = Upkeep::new(Identity::confirm(&context, shared)?);
         let mut surveyor = Surveyor::default();
         let resubmitter = Resubmitter::new(&context)?;

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
 use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::message::{BorrowedMessage, Message};
 use rdkafka::{Offset, TopicPartitionList};
 
 use crate::kafka::{Connection, Diagnostics, Partition, TopicOptions, create};
@@ -90,11 +91,11 @@ impl Offsets {
     }
 
     pub fn starts(&self, partitions: &[Partition]) -> Result<ByPartition> {
-        self.edges(partitions, Offset::Beginning)
+        edges(&self.client, partitions, Offset::Beginning)
     }
 
     pub fn ends(&self, partitions: &[Partition]) -> Result<ByPartition> {
-        self.edges(partitions, Offset::End)
+        edges(&self.client, partitions, Offset::End)
     }
 
     pub fn committed(&self, partitions: &[Partition]) -> Result<ByPartition> {
@@ -105,18 +106,22 @@ impl Offsets {
         )?;
         Ok(real(&self.client.committed_offsets(asked, TIMEOUT)?))
     }
+}
 
-    fn edges(&self, partitions: &[Partition], edge: Offset) -> Result<ByPartition> {
-        if partitions.is_empty() {
-            return Ok(ByPartition::new());
-        }
-        let asked = list(partitions.iter().map(|partition| (partition, edge)))?;
-        let found = real(&self.client.offsets_for_times(asked, TIMEOUT)?);
-        let is_whole = found.len() == partitions.len();
-        is_whole
-            .then_some(found)
-            .context("a partition does not say where it ends")
+pub fn edges(
+    client: &BaseConsumer<Diagnostics>,
+    partitions: &[Partition],
+    edge: Offset,
+) -> Result<ByPartition> {
+    if partitions.is_empty() {
+        return Ok(ByPartition::new());
     }
+    let asked = list(partitions.iter().map(|partition| (partition, edge)))?;
+    let found = real(&client.offsets_for_times(asked, TIMEOUT)?);
+    let is_whole = found.len() == partitions.len();
+    is_whole
+        .then_some(found)
+        .context("a partition does not say where it ends")
 }
 
 pub fn list<'a>(
@@ -127,6 +132,10 @@ pub fn list<'a>(
         list.add_partition_offset(&partition.topic, partition.number, offset)?;
     }
     Ok(list)
+}
+
+pub fn partition_of(message: &BorrowedMessage) -> Partition {
+    Partition::new(message.topic(), message.partition())
 }
 
 /// Those entries that hold a real offset.

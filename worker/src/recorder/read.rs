@@ -1,11 +1,12 @@
-//! Reads one record of the output or the dead-letter topic as what the store takes.
+//! Reads one record of the output or the dead-letter topic as what the store takes, whether it has
+//! just been sent or is being read back.
 
 use std::borrow::Cow;
 
 use memchr::memmem;
 use rdkafka::message::{BorrowedMessage, Message};
 use waybill_memory::{
-    Delivery, Envelope, Millis, Opaque, Outcome, Output, Tombstone, Unreadable, Version,
+    Block, Delivery, Envelope, Millis, Opaque, Outcome, Output, Tombstone, Unreadable, Version,
 };
 use waybill_schemas::{Text, header};
 
@@ -52,7 +53,7 @@ impl<'m> Headers<'m> {
 
 impl Context {
     /// `None` for a tombstone, and for a dead letter that is not needed.
-    pub(super) fn json_of<'m>(&self, message: &'m BorrowedMessage) -> Option<Cow<'m, [u8]>> {
+    fn json_of<'m>(&self, message: &'m BorrowedMessage) -> Option<Cow<'m, [u8]>> {
         let value = message.payload()?;
         if message.topic() == self.topics.output {
             return Some(self.decoded(value, None));
@@ -74,12 +75,14 @@ impl Context {
             .then(|| json.to_string().into_bytes().into())
     }
 
-    /// `json` is what [`Self::json_of`] gave for the message.
-    pub(super) fn read<'j>(
+    /// Adds one output to `block`, or says why not. With its `summary`, an event is not parsed.
+    pub(super) fn read(
         &self,
         message: &BorrowedMessage,
-        json: Option<&'j [u8]>,
-    ) -> Result<Output<'j>, Unrecorded> {
+        summary: Option<Outcome>,
+        block: &mut Block,
+    ) -> Result<(), Unrecorded> {
+        let json = self.json_of(message);
         let is_on_output = message.topic() == self.topics.output;
         let headers = Headers::of(message);
         let delivery = Delivery {
@@ -96,18 +99,28 @@ impl Context {
             key: message.key().map(Opaque::from),
             headers: headers.shippers,
         };
-        let Some(json) = json else {
+        let Some(json) = json.as_deref() else {
             let id = message.key().and_then(|key| str::from_utf8(key).ok());
             let (id, version) = id
                 .zip(headers.version)
                 .filter(|_| is_on_output)
                 .ok_or(Unrecorded::Unneeded)?;
-            return Ok(Output::Tombstone(Tombstone {
+            block.push(Output::Tombstone(Tombstone {
                 id: id.into(),
                 envelope: envelope(version),
                 delivery,
             }));
+            return Ok(());
         };
+        // Avro that could not be decoded is no JSON.
+        if let Some(mut outcome) = summary.filter(|_| json.starts_with(b"{"))
+            && let Some(version) = headers.version
+        {
+            outcome.envelope = envelope(version);
+            outcome.delivery = delivery;
+            block.push_summary(outcome, json);
+            return Ok(());
+        }
         if is_on_output && headers.version.is_none() && !names_a_worker(json) {
             return Err(Unrecorded::Strangers);
         }
@@ -121,7 +134,8 @@ impl Context {
         outcome.envelope = envelope(version);
         outcome.delivery = delivery;
         outcome.note_firings(|name| !self.not_rules.contains(name));
-        Ok(Output::Outcome(outcome))
+        block.push(Output::Outcome(outcome));
+        Ok(())
     }
 
     fn decoded<'v>(&self, value: &'v [u8], schema: Option<&[u8]>) -> Cow<'v, [u8]> {

@@ -1,48 +1,48 @@
-//! Reads this worker's output and dead-letter partitions, and stores each batch together with its offsets.
+//! Stores what this worker's output and dead-letter partitions hold, a batch at a time with its offsets.
 
-use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use metrics::{counter, describe_counter, describe_gauge, gauge};
-use rdkafka::Offset;
-use rdkafka::consumer::{BaseConsumer, Consumer};
-use rdkafka::error::RDKafkaErrorCode;
-use rdkafka::message::{BorrowedMessage, Message};
-use waybill_memory::{Advance, Error, Output, Recorded, Unreadable};
+use waybill_memory::{Advance, Block, Error, Recorded};
 
 use super::Context;
-use super::offsets::{ByPartition, behind, list, real};
-use super::read::Unrecorded;
-use crate::kafka::{Diagnostics, Partition, create, is_corruption};
+use super::offsets::ByPartition;
+use super::published::Published;
+use super::read_back::Reader;
+use crate::kafka::Partition;
 use crate::telemetry::{NotReady, Throttle};
 
 /// After a failure, a change of partitions, or with none to record.
 pub const AGAIN_AFTER: Duration = Duration::from_millis(100);
 /// A batch ends at the first of these. Each costs the store one sync.
-const BATCH_RECORDS: usize = 5_000;
-const BATCH_BYTES: usize = 12 << 20;
-const BATCH_TIME: Duration = Duration::from_millis(80);
-/// How often a partition that waits at an unreadable event is checked for having lost it.
-const LOOK_AT_STUCK_EVERY: Duration = Duration::from_secs(2);
+pub const BATCH_RECORDS: usize = 6_000;
+pub const BATCH_BYTES: usize = 12 << 20;
+pub const BATCH_TIME: Duration = Duration::from_millis(80);
+/// How often the brokers are asked whether the partitions hold what is not in memory.
+const LOOK_EVERY: Duration = Duration::from_millis(75);
+
+#[derive(Default)]
+pub struct Batch {
+    pub blocks: Vec<Block>,
+    /// Where the cursors go.
+    pub reached: ByPartition,
+    /// How many of its records no worker wrote.
+    pub strangers: u64,
+}
 
 struct Recorder<'a> {
     context: &'a Context,
-    consumer: &'a BaseConsumer<Diagnostics>,
+    reader: Reader<'a>,
     partitions: &'a [Partition],
     /// Where the store says that each partition has been read to.
     cursors: ByPartition,
-    /// Where each began to be read.
-    starts: ByPartition,
-    stuck: BTreeMap<Partition, Stuck>,
-}
-
-/// A partition that waits at an event which this release cannot read.
-struct Stuck {
-    offset: i64,
+    /// The same, or where a partition begins if it has no cursor yet.
+    next: ByPartition,
+    /// How far each was committed at the last look.
+    stable_ends: ByPartition,
     looked_at: Instant,
-    _not_ready: NotReady,
 }
 
 pub fn describe_metrics() {
@@ -50,12 +50,7 @@ pub fn describe_metrics() {
         "waybill_recorder_active",
         "1 while this worker is recording its partitions into the store"
     );
-    describe_gauge!(
-        "waybill_recorder_stuck",
-        "Partitions that wait at an event which this release cannot read"
-    );
     gauge!("waybill_recorder_active").set(0);
-    gauge!("waybill_recorder_stuck").set(0);
     for (name, help) in [
         (
             "waybill_recorded_total",
@@ -107,35 +102,33 @@ fn own_partitions(context: &Context) -> Result<Vec<Partition>> {
 
 fn record_own_partitions(context: &Context) -> Result<()> {
     let partitions = own_partitions(context)?;
+    context.waiting.lock().unwrap().partitions = partitions[..].into();
     if partitions.is_empty() {
         context.failure.lock().unwrap().take();
         gauge!("waybill_recorder_stuck").set(0);
         return Ok(());
     }
-    let cursors = context.cursors(&partitions)?;
-    let mut config = context.connection.consumer(&context.topics.group);
-    config
-        .set("auto.offset.reset", "error")
-        .remove("group.instance.id");
     let mut recorder = Recorder {
         context,
-        consumer: &create(&config, Diagnostics::default())?,
+        cursors: context.cursors(&partitions)?,
+        reader: Reader::new(context)?,
         partitions: &partitions,
-        cursors,
-        starts: context.offsets.starts(&partitions)?,
-        stuck: BTreeMap::new(),
+        next: context.offsets.starts(&partitions)?,
+        stable_ends: ByPartition::new(),
+        looked_at: Instant::now(),
     };
     recorder.pass_gaps()?;
     recorder.run()
 }
 
-impl<'a> Recorder<'a> {
+impl Recorder<'_> {
     /// Moves on any cursor whose offset its partition no longer has, and says what was lost.
     fn pass_gaps(&mut self) -> Result<()> {
         let ends = self.context.offsets.ends(self.partitions)?;
         for (partition, cursor) in self.cursors.clone() {
-            let start = self.starts[&partition];
+            let start = self.next[&partition];
             if (start..=ends[&partition]).contains(&cursor) {
+                self.next.insert(partition, cursor);
                 continue;
             }
             self.store(&[], ByPartition::from([(partition.clone(), start)]))?;
@@ -150,16 +143,6 @@ impl<'a> Recorder<'a> {
     }
 
     fn run(&mut self) -> Result<()> {
-        let from = |partition| {
-            Offset::Offset(
-                *self
-                    .cursors
-                    .get(partition)
-                    .unwrap_or(&self.starts[partition]),
-            )
-        };
-        self.consumer
-            .assign(&list(self.partitions.iter().map(|one| (one, from(one))))?)?;
         gauge!("waybill_recorder_active").set(1);
         let mut last_ends = None;
         while own_partitions(self.context)? == self.partitions {
@@ -169,7 +152,7 @@ impl<'a> Recorder<'a> {
             let has_finished = last_ends
                 .as_ref()
                 .is_some_and(|ends| self.has_reached(ends));
-            if has_finished || self.is_freed()? {
+            if has_finished || self.reader.is_freed()? {
                 break;
             }
             self.record_a_batch()?;
@@ -177,120 +160,131 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
-    /// Whether an event that a partition waits at has been deleted, or recorded by a later release.
-    fn is_freed(&mut self) -> Result<bool> {
-        for (partition, stuck) in &mut self.stuck {
-            if stuck.looked_at.elapsed() > LOOK_AT_STUCK_EVERY {
-                stuck.looked_at = Instant::now();
-                let this = std::slice::from_ref(partition);
-                let start = self.context.offsets.starts(this)?.into_values();
-                let cursor = self.context.cursors(this)?.into_values();
-                if start.chain(cursor).any(|offset| offset > stuck.offset) {
-                    return Ok(true);
-                }
-            }
-        }
-        Ok(false)
-    }
-
     fn has_reached(&self, ends: &ByPartition) -> bool {
         let mut moving = self
-            .partitions
+            .next
             .iter()
-            .filter(|one| !self.stuck.contains_key(one));
-        moving.all(|one| behind(one, &self.cursors, &self.starts, ends) == 0)
+            .filter(|(one, _)| !self.reader.is_stuck(one));
+        moving.all(|(one, next)| Some(next) >= ends.get(one))
     }
 
     fn record_a_batch(&mut self) -> Result<()> {
         let context = self.context;
-        let batch = self.next_batch()?;
-        let texts: Vec<_> = batch
-            .iter()
-            .map(|message| context.json_of(message))
-            .collect();
-        let mut outputs = Vec::with_capacity(batch.len());
-        let mut strangers = 0;
-        for (message, json) in batch.iter().zip(&texts) {
-            if !self.stuck.is_empty() && self.stuck.contains_key(&partition_of(message)) {
-                continue;
-            }
-            match context.read(message, json.as_deref()) {
-                Ok(output) => outputs.push(output),
-                Err(Unrecorded::Unneeded) => {}
-                Err(Unrecorded::Strangers) => strangers += 1,
-                Err(Unrecorded::Unreadable(why)) => self.wait_at(message, why)?,
-            }
+        let started = Instant::now();
+        let (mut batch, has_gap) = self.take_from_memory()?;
+        let is_reading = self.reader.is_needed()?;
+        if batch.blocks.is_empty() && (has_gap || is_reading) {
+            batch = self.read_back(has_gap)?;
         }
-        // The consumer's position also passes the markers of transactions.
-        let mut reached = real(&self.consumer.position()?);
-        reached.extend(
-            self.stuck
-                .iter()
-                .map(|(one, stuck)| (one.clone(), stuck.offset)),
-        );
-        reached.retain(|partition, offset| self.cursors.get(partition) < Some(offset));
-        let has_moved = !reached.is_empty();
+        let has_more = has_gap || batch.is_full();
+        if self.looked_at.elapsed() > LOOK_EVERY {
+            self.look(&mut batch.reached)?;
+        }
+        batch.reached.retain(|one, offset| self.next[one] < *offset);
+        let has_moved = !batch.reached.is_empty();
         if has_moved {
-            self.store(&outputs, reached)?;
-            counter!("waybill_recorder_foreign_total").increment(strangers);
+            self.store(&batch.blocks, batch.reached)?;
+            counter!("waybill_recorder_foreign_total").increment(batch.strangers);
             context.headroom.wake_surveyor();
         }
         if has_moved || context.own_lag.load(Relaxed) == 0 {
             context.failure.lock().unwrap().take();
-            gauge!("waybill_recorder_stuck").set(self.stuck.len() as f64);
+            self.reader.report();
+        }
+        drop(batch.blocks);
+        if !has_more && !is_reading {
+            std::thread::sleep(BATCH_TIME.saturating_sub(started.elapsed()));
         }
         Ok(())
     }
 
-    fn next_batch(&self) -> Result<Vec<BorrowedMessage<'a>>> {
-        let mut batch = Vec::new();
-        let mut bytes = 0;
-        let started = Instant::now();
-        while batch.len() < BATCH_RECORDS && bytes < BATCH_BYTES {
-            let Some(left) = BATCH_TIME.checked_sub(started.elapsed()) else {
-                break;
+    /// As much as follows on from the cursors, and whether a gap ended it.
+    fn take_from_memory(&self) -> Result<(Batch, bool)> {
+        let mut batch = Batch {
+            reached: self.next.clone(),
+            ..Batch::default()
+        };
+        batch.reached.retain(|one, _| !self.reader.is_stuck(one));
+        while !batch.is_full() {
+            let mut reached = batch.reached.clone();
+            let mut waiting = self.context.waiting.lock().unwrap();
+            let Some(next) = waiting.take_if(|next| next.follows(&mut reached)) else {
+                return Ok((batch, !waiting.is_empty()));
             };
-            match self.consumer.poll(left) {
-                Some(Ok(message)) => {
-                    bytes += message.payload_len();
-                    batch.push(message);
-                }
-                Some(Err(error)) if is_corruption(&error) => {
-                    bail!("a batch of events is corrupt: {error}")
-                }
-                Some(Err(error))
-                    if error.rdkafka_error_code() == Some(RDKafkaErrorCode::AutoOffsetReset) =>
-                {
-                    bail!("a topic no longer has the offset that was to be recorded next")
-                }
-                Some(Err(error)) => tracing::debug!("{error}"),
-                None => {}
+            drop(waiting);
+            let Published { block, places, .. } = next;
+            let is_new = |place: usize| {
+                let (partition, offset) = &places[place];
+                batch
+                    .reached
+                    .get(partition)
+                    .is_some_and(|next| offset >= next)
+            };
+            let mut block = match (0..places.len()).filter(|place| is_new(*place)).count() {
+                0 => Block::default(),
+                new if new == places.len() => block,
+                _ => block.keeping(is_new)?,
+            };
+            if reached != batch.reached {
+                batch.blocks.push(block.take_packed());
             }
+            batch.reached = reached;
+        }
+        Ok((batch, false))
+    }
+
+    fn read_back(&mut self, has_gap: bool) -> Result<Batch> {
+        if has_gap {
+            self.reader.need(&self.next)?;
+        }
+        let published = self.context.headroom.published();
+        let batch = self.reader.batch(&self.next)?;
+        // While this worker publishes nothing, no gap would show that others still write here.
+        let has_read = batch.blocks.iter().any(|block| !block.is_empty());
+        if has_read && published == self.context.headroom.published() {
+            self.reader.need(&self.next)?;
         }
         Ok(batch)
     }
 
-    fn wait_at(&mut self, message: &BorrowedMessage, why: Unreadable) -> Result<()> {
-        let partition = partition_of(message);
-        let offset = message.offset();
-        let cause = format!(
-            "the event at offset {offset} of {partition} cannot be recorded: {why}; upgrade this worker"
-        );
-        tracing::error!("{cause}");
-        self.consumer
-            .pause(&list([(&partition, Offset::Invalid)].into_iter())?)?;
-        let stuck = Stuck {
-            offset,
-            looked_at: Instant::now(),
-            _not_ready: NotReady::new(cause),
+    /// Passes the marker that ends a partition, if it is ours. Calls for the reader if anything else
+    /// that was committed at the last look has yet to turn up.
+    fn look(&mut self, reached: &mut ByPartition) -> Result<()> {
+        let markers = self.context.waiting.lock().unwrap().markers.clone();
+        // In this order: a marker that has made its transaction stable is among what `ends` counts.
+        let stable_ends = self.reader.stable_ends(self.partitions);
+        let ends = self.context.offsets.ends(self.partitions);
+        self.looked_at = Instant::now();
+        let (Ok(stable_ends), Ok(ends)) = (stable_ends, ends) else {
+            return Ok(());
         };
-        self.stuck.insert(partition, stuck);
-        gauge!("waybill_recorder_stuck").set(self.stuck.len() as f64);
+        let is_idle = self.context.waiting.lock().unwrap().is_empty();
+        for (partition, &next) in &self.next {
+            ensure!(
+                next <= ends[partition],
+                "{partition} is shorter than what was recorded of it"
+            );
+            let next = reached
+                .get(partition)
+                .map_or(next, |&reached| next.max(reached));
+            let stable_end = stable_ends[partition];
+            if markers.get(partition) == Some(&next) && stable_end <= next + 1 {
+                if stable_end == next + 1 && ends[partition] == stable_end {
+                    reached.insert(partition.clone(), stable_end);
+                }
+            } else if is_idle
+                && Some(&next) < self.stable_ends.get(partition)
+                && !self.reader.is_stuck(partition)
+            {
+                self.reader.need(&self.next)?;
+            }
+        }
+        self.stable_ends = stable_ends;
         Ok(())
     }
 
     /// If this fails, the recorder ends, and the next reads the cursors afresh.
-    fn store(&mut self, outputs: &[Output], reached: ByPartition) -> Result<()> {
+    fn store(&mut self, blocks: &[Block], reached: ByPartition) -> Result<()> {
         let advances = reached.iter().map(|(partition, &to)| Advance {
             cursor: self.context.cursor_name(partition),
             from: self.cursors.get(partition).copied(),
@@ -298,14 +292,19 @@ impl<'a> Recorder<'a> {
         });
         let advances: Vec<_> = advances.collect();
         let memory = &self.context.memory;
-        count(&memory.transaction(|tx| tx.record(&advances, outputs))?);
+        count(&memory.transaction(|tx| tx.record_blocks(&advances, blocks))?);
+        self.next.extend(reached.clone());
         self.cursors.extend(reached);
         Ok(())
     }
 }
 
-fn partition_of(message: &BorrowedMessage) -> Partition {
-    Partition::new(message.topic(), message.partition())
+impl Batch {
+    fn is_full(&self) -> bool {
+        let records: usize = self.blocks.iter().map(Block::len).sum();
+        records >= BATCH_RECORDS
+            || self.blocks.iter().map(Block::bytes).sum::<usize>() >= BATCH_BYTES
+    }
 }
 
 fn count(recorded: &Recorded) {

@@ -73,7 +73,7 @@ fn growth() -> Result<String> {
 }
 
 /// With no time, its row would count as old and be tidied away.
-fn published_now(event: &str) -> Output<'_> {
+fn published_now(event: &str) -> Output {
     let mut outcome = Outcome::parse(event.as_bytes()).expect("an event");
     outcome.delivery.at = Millis(jiff::Timestamp::now().as_millisecond());
     Output::Outcome(outcome)

@@ -1,134 +1,16 @@
-//! The audit log: what happened to each fact and consignment, and which rules fired.
+//! Reading the audit log, newest first or as a history.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
-use serde_json::value::RawValue;
-use waybill_shared_facts::SharedFact;
 
-use crate::pages::first_page_at;
-use crate::{Act, Change, Ending, Envelope, Memory, Result, Transaction};
+use crate::encoding::{decompress, last_part, millis};
+use crate::pages::{self, first_page_at};
+use crate::store::{Bytes, Range, Space, get_one};
+use crate::version::Micros;
+use crate::{Entry, Event, Firing, Memory, Result, Subject, Trail, Transaction};
 
-#[derive(Clone, Debug)]
-pub struct Entry {
-    pub at: Timestamp,
-    pub event: Event,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Event {
-    Fact(Change),
-    Firing(Firing),
-    Trail(Trail),
-    Act(Act),
-    Message {
-        action: MessageAction,
-        /// Why a hold ended, or a verdict was dropped.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        reason: Option<Ending>,
-        queue: String,
-        id: String,
-        consignment: Option<String>,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum MessageAction {
-    Posted,
-    Acknowledged,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Firing {
-    pub rule: String,
-    /// The id that [`Memory::rule_set`] gives the text for.
-    pub rule_set: String,
-    /// The facts that a standing rule matched, as they stood. For a rule on a board, see the trail.
-    pub facts: Vec<Arc<SharedFact>>,
-    /// For a rule that fired on a board.
-    pub consignment: Option<String>,
-}
-
-/// How one consignment was decided.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Trail {
-    pub consignment: String,
-    /// Of an event.
-    #[serde(default)]
-    pub envelope: Option<Envelope>,
-    /// The enriched event or the dead letter, in JSON.
-    #[serde(serialize_with = "as_json", deserialize_with = "json_as_text")]
-    pub outcome: String,
-}
-
-fn as_json<S: Serializer>(json: &str, to: S) -> Result<S::Ok, S::Error> {
-    serde_json::from_str::<&RawValue>(json)
-        .map_err(ser::Error::custom)?
-        .serialize(to)
-}
-
-fn json_as_text<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
-    Box::<RawValue>::deserialize(from).map(|json| json.get().into())
-}
-
-/// What to look up in the audit log.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Subject<'a> {
-    Fact {
-        kind: &'a str,
-        id: &'a str,
-    },
-    /// Its trails, and the facts, firings and messages that came from it.
-    Consignment(&'a str),
-    /// Every change to a fact.
-    Changes,
-    Firings,
-    Trails,
-    Messages,
-    /// What people did.
-    Acts,
-}
-
-impl Event {
-    pub fn change(&self) -> Option<&Change> {
-        match self {
-            Self::Fact(change) => Some(change),
-            _ => None,
-        }
-    }
-
-    pub(crate) fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
-        let (class, consignment, matched) = match self {
-            Self::Fact(change) => (
-                Subject::Changes,
-                change.fact.consignment.as_deref(),
-                &[][..],
-            ),
-            Self::Firing(firing) => (
-                Subject::Firings,
-                firing.consignment.as_deref(),
-                &firing.facts[..],
-            ),
-            Self::Trail(trail) => (Subject::Trails, Some(&*trail.consignment), &[][..]),
-            Self::Act(act) => (Subject::Acts, act.consignment.as_deref(), &[][..]),
-            Self::Message { consignment, .. } => {
-                (Subject::Messages, consignment.as_deref(), &[][..])
-            }
-        };
-        let fact = self.change().map(|Change { fact, .. }| Subject::Fact {
-            kind: &fact.kind,
-            id: &fact.id,
-        });
-        let owners = matched
-            .iter()
-            .filter_map(|fact| fact.consignment.as_deref());
-        let consignments = owners.chain(consignment).map(Subject::Consignment);
-        consignments.chain(fact).chain([class])
-    }
-}
+type Names = Box<dyn Iterator<Item = Result<Bytes>>>;
 
 impl Transaction<'_> {
     pub fn fired(&mut self, firing: Firing) {
@@ -169,5 +51,64 @@ impl Memory {
         let mut entries = self.recent(subject)?.collect::<Result<Vec<_>>>()?;
         entries.reverse();
         Ok(entries)
+    }
+
+    /// Audit entries before it are no longer shown, and are due to be deleted.
+    pub(crate) fn retention_horizon(&self) -> Result<Micros> {
+        let retention = millis(self.header()?.retention) * 1000;
+        Ok(Micros(self.store.now()?.as_microsecond() - retention))
+    }
+
+    /// The pages that may mention `subject`, newest first.
+    pub(crate) fn pages_about(&self, subject: Subject) -> Result<Names> {
+        let indexed = |subject| {
+            let range = Range::prefix(pages::prefix(subject)).reversed();
+            let rows = self.walk(Space::AuditIndex, range);
+            rows.map(|rows| rows.map(|row| Ok(Bytes::from(last_part(&row?.0)))))
+        };
+        let mut names: BTreeSet<_> = match (subject, pages::crowd_of(subject)) {
+            (Subject::Consignment(id), _) => self.first_pages_of(id)?,
+            (_, Some(crowd)) => indexed(crowd)?.collect::<Result<_>>()?,
+            (_, None) => return Ok(Box::new(indexed(subject)?)),
+        };
+        for name in indexed(subject)? {
+            names.insert(name?);
+        }
+        Ok(Box::new(names.into_iter().rev().map(Ok)))
+    }
+
+    /// Those that the rows of this id lead to, and the index does not.
+    fn first_pages_of(&self, id: &str) -> Result<BTreeSet<Bytes>> {
+        let mut names = BTreeSet::new();
+        for (_, row) in self.rows(id)? {
+            let Some(time) = row.first_page else { continue };
+            for page in self.walk(Space::Audit, Range::prefix(first_page_at(time)))? {
+                names.insert(page?.0);
+            }
+        }
+        Ok(names)
+    }
+
+    fn entries_in(&self, page: &[u8], subject: Subject) -> Result<Vec<Entry>> {
+        let Some(packed) = get_one(&*self.store, Space::Audit, page)? else {
+            return Ok(Vec::new());
+        };
+        let at = pages::time_of(page)?;
+        let events = pages::events_about(&decompress(&packed)?, subject)?.into_iter();
+        Ok(events.map(|event| Entry { at, event }).collect())
+    }
+
+    /// The audit log may live in a second store, where no expectation can be checked. So its
+    /// editors take turns on a marker, lest one write back what another has just erased.
+    pub(crate) fn edit_audit(
+        &self,
+        edit: impl Fn(&mut Transaction) -> Result<usize>,
+    ) -> Result<usize> {
+        self.transaction(|tx| {
+            tx.marker("audit/edit")?;
+            let turn = tx.fresh_id();
+            tx.set_marker("audit/edit", &turn);
+            edit(tx)
+        })
     }
 }

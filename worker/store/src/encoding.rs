@@ -44,6 +44,23 @@ pub(crate) fn ordinal(number: i64) -> CompactString {
     format_compact!("{:016x}", number.cast_unsigned() ^ (1 << 63))
 }
 
+/// Seven bits a byte, with the sign last, so that a number near zero is short.
+pub(crate) fn push_number(bytes: &mut Vec<u8>, number: i64) {
+    let mut rest = (number << 1 ^ number >> 63).cast_unsigned();
+    while rest >= 0x80 {
+        bytes.push(rest as u8 | 0x80);
+        rest >>= 7;
+    }
+    bytes.push(rest as u8);
+}
+
+pub(crate) fn take_number(bytes: &mut &[u8]) -> Option<i64> {
+    let last = bytes.iter().position(|byte| *byte < 0x80)?;
+    let own = bytes.split_off(..=last)?.iter().rev();
+    let bits = own.fold(0, |bits: u64, byte| bits << 7 | u64::from(byte & 0x7F));
+    Some((bits >> 1).cast_signed() ^ -(bits & 1).cast_signed())
+}
+
 /// A transaction's fresh ids begin with their time.
 pub(crate) fn time_of_id(id: &str) -> Option<jiff::Timestamp> {
     let micros = i64::from_str_radix(id.get(..14)?, 16).ok()?;

@@ -3,7 +3,6 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use waybill_schemas::Text;
 
-use crate::holds::Row;
 use crate::{Millis, Version};
 
 /// What it takes, besides the consignment, to send a record through its workers again.
@@ -40,12 +39,6 @@ impl Envelope {
             version,
             ..Self::default()
         }
-    }
-}
-
-impl Delivery {
-    pub(crate) fn is_answer_to(&self, row: &Row) -> bool {
-        self.answers.is_some() && self.answers == row.resubmission
     }
 }
 

@@ -6,16 +6,16 @@ use serde::Serialize;
 use waybill_schemas::{Action, Text};
 use waybill_shared_facts::count::{self, Sighting};
 
-use crate::encoding::{digest, key, part};
+use crate::encoding::{decompress, part};
 use crate::facts::fact_key;
-use crate::feed::Head;
+use crate::memory::Head;
+use crate::pages::{self, Page};
+use crate::standing::State;
 use crate::store::{Bytes, Range, Space, get_one};
 use crate::{
-    Error, Event, Memory, Message, Millis, Name, Outcome, Result, SharedFact, Subject, Transaction,
+    Error, Event, Memory, Message, Name, Outcome, Result, SharedFact, Subject, Transaction,
 };
 
-/// Begins the marker of each erasure, which holds its time. Alone, it is the marker of the latest.
-pub(crate) const ERASED: &str = "erased/";
 const A_COMMIT: usize = 2000;
 
 /// How much an erasure found.
@@ -41,12 +41,6 @@ struct Target {
 
 type Targets<'a> = BTreeMap<&'a str, Target>;
 
-/// It holds a digest, so that the id itself is gone.
-fn marker_of(id: &str, account: Option<&str>) -> String {
-    let parts: Vec<_> = [id].into_iter().chain(account).collect();
-    format!("{ERASED}{}", digest(&key(&parts)))
-}
-
 impl Memory {
     /// Removes the consignments' trails and holds, and the facts, messages and counts that came from
     /// them. It is refused for an id that two accounts use. If it is interrupted, run it again.
@@ -64,16 +58,27 @@ impl Memory {
         let targets = ids.iter().map(|&id| Ok((id, self.target(id, account)?)));
         let targets: Targets = targets.collect::<Result<_>>()?;
         let mut erased = Erased {
-            messages: self.erase_rows(&targets)? + self.erase_messages(&targets)?,
+            messages: self.for_each_row(&targets, |tx, key| tx.empty_row(key))?
+                + self.erase_messages(&targets)?,
             facts: self.erase_facts(&targets)?,
             ..Erased::default()
         };
-        for (id, target) in &targets {
-            erased.counts += self.transaction(|tx| tx.uncount(&target.sightings, id))?;
+        for target in targets.values() {
+            erased.counts += self.transaction(|tx| tx.uncount(&target.sightings))?;
         }
         let version = Head::fetch(&*self.store)?.1.version;
         self.trim_log(|head| head.version <= version)?;
         erased.audit_entries = self.erase_audit_entries(&targets)?;
+        self.for_each_row(&targets, |tx, key| {
+            // What has been sent under the id since then is a new consignment.
+            if tx
+                .row(key)?
+                .is_some_and(|row| row.state == State::default())
+            {
+                tx.write(Space::Consignments, key.into(), None);
+            }
+            Ok(0)
+        })?;
         self.restart_sweeps()?;
         self.store.scrub()?;
         Ok(erased)
@@ -116,12 +121,11 @@ impl Memory {
                 continue;
             };
             let is_own = target.has_outcome(&outcome);
+            if is_own {
+                target.sightings.extend_from_slice(&outcome.sightings);
+            }
             for effect in &outcome.effects {
                 match (effect.action, is_own) {
-                    (Action::Count, true) => {
-                        let sighting = effect.body().map(|seen| (effect.target.clone(), seen));
-                        target.sightings.extend(sighting);
-                    }
                     (Action::Assert, false) => {
                         let fact = effect.fact(id).and_then(|fact| reading.prepare(fact));
                         let key = fact.map(|fact| fact_key(&fact.kind, &fact.id));
@@ -138,15 +142,17 @@ impl Memory {
         Ok(target)
     }
 
-    fn erase_rows(&self, targets: &Targets) -> Result<usize> {
+    fn for_each_row(
+        &self,
+        targets: &Targets,
+        work: fn(&mut Transaction, &[u8]) -> Result<usize>,
+    ) -> Result<usize> {
         let erase = |(id, target): (&&str, &Target)| {
             self.transaction(|tx| {
                 let mut keys = tx.keys_in(Space::Consignments, Name::namesakes(id))?;
                 let account = target.account.as_deref().map(part);
                 keys.retain(|key| !target.is_shared || Some(Name::of_key(key).account) == account);
-                keys.iter()
-                    .map(|key| tx.erase_row(key))
-                    .sum::<Result<usize>>()
+                keys.iter().map(|key| work(tx, key)).sum::<Result<usize>>()
             })
         };
         targets.iter().map(erase).sum()
@@ -213,19 +219,37 @@ impl Memory {
                 pages.insert(page?);
             }
         }
-        let prune = |page: &Bytes| {
+        let edit = |page: &Bytes| {
             self.edit_audit(|tx| match get_one(&*self.store, Space::Audit, page)? {
-                Some(packed) => tx.prune_page(page, &packed, |event| !has_entry(targets, event)),
+                Some(packed) => prune(tx, page, &packed, targets),
                 None => Ok(0),
             })
         };
-        pages.iter().map(prune).sum()
+        pages.iter().map(edit).sum()
     }
+}
+
+/// Writes a page again without the targets' entries, and says how many those were.
+fn prune(tx: &mut Transaction, name: &[u8], packed: &[u8], targets: &Targets) -> Result<usize> {
+    let mut events = pages::events_in(&decompress(packed)?)?;
+    let erased = events
+        .extract_if(.., |event| has_entry(targets, event))
+        .count();
+    let (packed_again, index) = match Page::fill(&mut events.iter(), usize::MAX) {
+        Some(page) => (Some(page.packed), page.index),
+        None => Default::default(),
+    };
+    for prefix in pages::index_of(packed)?.symmetric_difference(&index) {
+        let entry = index.contains(prefix).then(Vec::new);
+        tx.write(Space::AuditIndex, [prefix, name].concat(), entry);
+    }
+    tx.write(Space::Audit, name.into(), packed_again);
+    Ok(erased)
 }
 
 /// `None` for a dead letter that does not say.
 fn owner(outcome: &Outcome) -> Option<Text> {
-    let of_event = outcome.consignment.map(|_| Text::default());
+    let of_event = outcome.is_event().then(Text::default);
     outcome.account.clone().or(of_event)
 }
 
@@ -265,47 +289,5 @@ fn has_entry(targets: &Targets, event: &Event) -> bool {
             let outcome = Outcome::parse(trail.outcome.as_bytes());
             outcome.map_or(true, |outcome| target.has_outcome(&outcome))
         }),
-    }
-}
-
-impl Transaction<'_> {
-    fn mark_erased(&mut self, id: &str, account: Option<&str>) -> Result<()> {
-        let now = self.now.as_millisecond().to_string();
-        self.set_marker(&marker_of(id, account), &now);
-        // Every recording reads this one, so none that began earlier can land.
-        self.marker(ERASED)?;
-        self.set_marker(ERASED, &now);
-        Ok(())
-    }
-
-    /// Whether the outcome is of an input that was sent before its consignment was erased.
-    pub(crate) fn is_erased(&mut self, outcome: &Outcome) -> Result<bool> {
-        let sent = outcome.envelope.version.time.min(outcome.delivery.at);
-        let mut was_sent_before = |marker: &str| {
-            let erased = self.marker(marker)?.and_then(|time| time.parse().ok());
-            Ok::<_, Error>(erased.is_some_and(|erased| sent <= Millis(erased)))
-        };
-        if !was_sent_before(ERASED)? {
-            return Ok(false);
-        }
-        let account = outcome.account.as_deref().unwrap_or_default();
-        Ok(was_sent_before(&marker_of(&outcome.id, None))?
-            || was_sent_before(&marker_of(&outcome.id, Some(account)))?)
-    }
-
-    /// After an erasure, a backlog asks for two markers an event.
-    pub(crate) fn prefetch_erasures<'o>(
-        &mut self,
-        outcomes: impl Iterator<Item = &'o Outcome<'o>>,
-    ) -> Result<()> {
-        let Some(Ok(latest)) = self.marker(ERASED)?.map(|time| time.parse().map(Millis)) else {
-            return Ok(());
-        };
-        let earlier = outcomes.filter(|outcome| outcome.envelope.version.time <= latest);
-        let markers = earlier.flat_map(|outcome| {
-            let account = outcome.account.as_deref().unwrap_or_default();
-            [None, Some(account)].map(|account| marker_of(&outcome.id, account).into_bytes())
-        });
-        self.prefetch(Space::Markers, markers.collect())
     }
 }

@@ -4,13 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use compact_str::{CompactString, format_compact};
-use serde::{Deserialize, Serialize};
 use waybill_shared_facts::{Fields, SharedFact, fact_id, review};
 
-use crate::encoding::{check_name, digest, from_json, key, millis, to_json};
+use crate::encoding::{check_name, digest, from_json, key, millis, ordinal, to_json};
 use crate::store::{Bytes, Range, Space};
-use crate::tidy::expiry_key;
-use crate::{Error, Event, Memory, Result, Transaction};
+use crate::{Action, Change, Error, Event, Memory, Result, Transaction};
 
 const LARGEST_FACT: usize = 64 * 1024;
 const LONGEST_ID: usize = 1024;
@@ -36,30 +34,12 @@ impl NewFact {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Change {
-    pub action: Action,
-    /// As it now is or, once gone, as it last was.
-    pub fact: Arc<SharedFact>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Action {
-    Added,
-    Updated,
-    Removed,
-    Expired,
-}
-
-impl Action {
-    pub fn is_removal(self) -> bool {
-        matches!(self, Self::Removed | Self::Expired)
-    }
-}
-
 pub(crate) fn fact_key(kind: &str, id: &str) -> Bytes {
     key(&[kind, id])
+}
+
+fn expiry_key(at: i64, space: Space, record: &[u8]) -> Bytes {
+    [&key(&[&ordinal(at), space.name()]), record].concat()
 }
 
 pub(crate) fn is_live(fact: &SharedFact, now: jiff::Timestamp) -> bool {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use waybill_schemas::Text;
 
-use crate::{Memory, Millis, Output, Result, Transaction};
+use crate::{Memory, Millis, Outcome, Result, Transaction};
 
 const HOURS: &str = "hours/";
 const HOUR_MS: i64 = 3_600_000;
@@ -23,18 +23,18 @@ fn recent_hours(now: Millis) -> impl Iterator<Item = Millis> {
 
 impl Transaction<'_> {
     /// Each cursor has its own counts, so that recorders never contend for them.
-    pub(crate) fn count_statuses(&mut self, cursor: &str, outputs: &[Output]) -> Result<()> {
+    pub(crate) fn count_statuses<'o>(
+        &mut self,
+        cursor: &str,
+        outcomes: impl Iterator<Item = &'o Outcome>,
+    ) -> Result<()> {
         let marker = format!("{HOURS}{cursor}");
         let now = Millis(self.now.as_millisecond());
         let mut hours: Hours = self.note(&marker)?.unwrap_or_default();
-        for output in outputs {
-            if let Output::Outcome(outcome) = output
-                && outcome.supersedes.is_none()
-            {
-                let hour = hour_of(outcome.envelope.version.time.min(now));
-                let statuses = hours.entry(hour).or_default();
-                *statuses.entry(outcome.status.clone()).or_default() += 1;
-            }
+        for outcome in outcomes.filter(|outcome| outcome.supersedes.is_none()) {
+            let hour = hour_of(outcome.envelope.version.time.min(now));
+            let statuses = hours.entry(hour).or_default();
+            *statuses.entry(outcome.status.clone()).or_default() += 1;
         }
         hours.retain(|hour, _| recent_hours(now).any(|recent| recent == *hour));
         self.set_note(&marker, &hours);

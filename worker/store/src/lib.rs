@@ -15,12 +15,17 @@
 //! ```
 
 mod audit;
+mod block;
+mod case;
 pub mod conformance;
+mod copy;
 mod counts;
 mod declare;
 mod encoding;
+mod entry;
 mod envelope;
 mod erase;
+mod erasures;
 mod error;
 mod facts;
 mod feed;
@@ -28,40 +33,45 @@ mod follower;
 mod holds;
 mod hours;
 mod import;
+mod location;
 mod markers;
 mod memory;
 mod outcome;
 mod pages;
 mod people;
+mod product;
 mod queue;
 mod record;
 mod search;
+mod standing;
 pub mod store;
 mod sweep;
 mod tidy;
-mod transaction;
+mod version;
 mod witness;
 
-pub use audit::{Entry, Event, Firing, MessageAction, Subject, Trail};
+pub use block::Block;
+pub use case::{Case, Overtaken, REVIEW};
+pub use copy::Copied;
 pub use counts::Count;
+pub use entry::{Act, Action, Change, Ending, Entry, Event, Firing, MessageAction, Subject, Trail};
 pub use envelope::{Delivery, Envelope, Opaque};
 pub use erase::Erased;
 pub use error::{Error, Result};
-pub use facts::{Action, Change, NewFact};
+pub use facts::NewFact;
 pub use feed::{Feed, Update};
 pub use follower::{Follower, Lag, Stale};
-pub use holds::{
-    Case, Ending, Hold, HoldEntry, Millis, Name, Overtaken, Product, REVIEW, Resolution,
-    Resubmission, Standing, Version, Waiting,
-};
+pub use holds::{Hold, HoldEntry, Resolution, Resubmission, Waiting};
 pub use hours::Hours;
 pub use import::Imported;
-pub use memory::{Info, Memory};
-pub use outcome::{Outcome, Unreadable};
-pub use people::Act;
+pub use location::Location;
+pub use memory::{Info, Memory, Transaction};
+pub use outcome::{Outcome, Output, Tombstone, TrailStep, Unreadable};
+pub use product::Product;
 pub use queue::{Depth, Message, NewMessage};
-pub use record::{Advance, Output, Recorded, Tombstone};
-pub use store::{Copied, Hybrid, Location, Postgres, Redis, Sqlite, Store};
-pub use transaction::Transaction;
+pub use record::{Advance, Recorded};
+pub use standing::{Name, Standing};
+pub use store::{Hybrid, Postgres, Redis, Sqlite, Store};
+pub use version::{Millis, Version};
 pub use waybill_shared_facts::{FieldType, Fields, Shape, SharedFact, Value, ValueRef, fact_id};
 pub use witness::Witness;

@@ -8,19 +8,9 @@ use serde::{Deserialize, Serialize};
 use waybill_schemas::Text;
 
 use crate::encoding::{from_json, millis};
-use crate::{Error, Event, Memory, Millis, Result, Transaction};
+use crate::{Act, Error, Event, Memory, Millis, Result, Transaction};
 
 const VIEWERS: &str = "viewer/";
-
-/// Something that a person did. It holds nothing of a shipper's but the consignment's id.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Act {
-    pub who: Text,
-    pub action: Text,
-    /// A user, a type of fact or a dead letter's place.
-    pub about: Option<Text>,
-    pub consignment: Option<String>,
-}
 
 #[derive(Serialize, Deserialize)]
 struct Viewer {

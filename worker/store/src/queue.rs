@@ -6,15 +6,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use waybill_schemas::Text;
 
-use crate::audit::{Event, MessageAction};
 use crate::encoding::{
     check_name, from_json, key, last_part, millis, ordinal, parts, time_of_id, to_json,
 };
-use crate::holds::is_resubmission_queue;
 use crate::store::{Bytes, Range, Space};
-use crate::{Ending, Envelope, Error, Memory, Millis, Result, Transaction};
+use crate::{Ending, Envelope, Error, Event, Memory, MessageAction, Millis, Result, Transaction};
 
 const LARGEST_BODY: usize = 1024 * 1024;
+/// Begins the name of each queue that is the workers' own.
+pub(crate) const RESUBMISSIONS: &str = "resubmit.";
 const READY: &str = "ready";
 const LEASED: &str = "leased";
 
@@ -72,6 +72,10 @@ impl Message {
             ]),
         }
     }
+}
+
+pub(crate) fn is_resubmission_queue(queue: &str) -> bool {
+    queue.starts_with(RESUBMISSIONS)
 }
 
 /// Where a message is kept. Ids that differ only after a dot are editions of one, and take turns there.

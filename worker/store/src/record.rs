@@ -1,14 +1,13 @@
 //! Storing what boards decided, together with how far their topics have been read.
 
-use waybill_schemas::{Action, Text};
-use waybill_shared_facts::count::Sighting;
+use std::time::Duration;
 
-use crate::counts::tally_key;
+use waybill_schemas::Action;
+
 use crate::outcome::Effect;
-use crate::store::Space;
-use crate::{
-    Delivery, Envelope, Error, Event, Memory, NewMessage, Outcome, Result, Trail, Transaction,
-};
+use crate::pages::Page;
+use crate::store::{Bytes, Space};
+use crate::{Block, Error, Memory, NewMessage, Outcome, Output, Result, Transaction};
 
 /// A move of one cursor. `from` is `None` for one that has never been set.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,20 +15,6 @@ pub struct Advance {
     pub cursor: String,
     pub from: Option<i64>,
     pub to: i64,
-}
-
-/// One record of the output or the dead-letter topic.
-#[expect(clippy::large_enum_variant, reason = "nearly all are outcomes")]
-pub enum Output<'a> {
-    Outcome(Outcome<'a>),
-    Tombstone(Tombstone),
-}
-
-pub struct Tombstone {
-    /// Its key.
-    pub id: Text,
-    pub envelope: Envelope,
-    pub delivery: Delivery,
 }
 
 /// What became of a batch.
@@ -70,22 +55,40 @@ impl Transaction<'_> {
     /// Fails with [`Error::Conflict`] unless every cursor stands at its `from`, so that a batch lands
     /// once, however often it is offered.
     pub fn record(&mut self, advances: &[Advance], outputs: &[Output]) -> Result<Recorded> {
+        self.record_blocks(advances, &Block::all(outputs))
+    }
+
+    /// As [`record`](Self::record), for outputs that were laid out beforehand.
+    pub fn record_blocks(&mut self, advances: &[Advance], blocks: &[Block]) -> Result<Recorded> {
         self.advance(advances)?;
-        self.prefetch_for(outputs)?;
-        if let Some(first) = advances.first().filter(|_| !outputs.is_empty()) {
-            self.count_statuses(&first.cursor, outputs)?;
+        let outcomes = blocks.iter().flat_map(Block::outcomes);
+        if let Some(first) = advances
+            .first()
+            .filter(|_| outcomes.clone().next().is_some())
+        {
+            self.count_statuses(&first.cursor, outcomes.clone())?;
         }
+        let erasures = self.erasures(outcomes)?;
         let mut recorded = Recorded::default();
-        for output in outputs {
-            match output {
-                Output::Tombstone(tombstone) => self.take_tombstone(tombstone)?,
-                Output::Outcome(outcome) if self.is_erased(outcome)? => recorded.erased += 1,
-                Output::Outcome(outcome) => {
-                    self.take_outcome(outcome, &mut recorded.refused)?;
-                    recorded.stored += 1;
-                }
-            }
+        let mut cleared = Vec::new();
+        for block in blocks {
+            let is_kept = |place: usize| !erasures.cover(&block.outputs[place]);
+            let erased = (0..block.len()).filter(|place| !is_kept(*place)).count();
+            cleared.push((erased > 0).then(|| block.keeping(is_kept)).transpose()?);
+            recorded.erased += erased;
         }
+        let blocks = cleared.iter().zip(blocks);
+        let blocks = blocks.map(|(cleared, whole)| cleared.as_ref().unwrap_or(whole));
+        let mut keys = self
+            .prefetch_for(blocks.clone().flat_map(Block::outcomes))?
+            .into_iter();
+        for block in blocks.clone() {
+            self.take_block(block, &mut keys, &mut recorded)?;
+        }
+        let sightings = blocks
+            .flat_map(Block::outcomes)
+            .flat_map(|outcome| &outcome.sightings);
+        recorded.refused.extend(self.count_all(sightings)?);
         Ok(recorded)
     }
 
@@ -101,20 +104,53 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn take_outcome(&mut self, outcome: &Outcome, refused: &mut Vec<Error>) -> Result<()> {
-        let is_event = outcome.consignment.is_some();
-        self.events.push(Event::Trail(Trail {
-            consignment: outcome.id.to_string(),
-            envelope: is_event.then(|| outcome.envelope.clone()),
-            outcome: outcome.json.into(),
-        }));
-        for firing in &outcome.firings {
-            self.fired(firing.clone());
+    /// `keys` are those of the rows of its outcomes.
+    fn take_block(
+        &mut self,
+        block: &Block,
+        keys: &mut impl Iterator<Item = Bytes>,
+        recorded: &mut Recorded,
+    ) -> Result<()> {
+        // A row that can go before its page does must not be the only way to it.
+        let rows_last = self.memory.store.longest_row_life() == Duration::MAX;
+        let page = rows_last.then(|| self.next_page_time());
+        let mut indexed = Vec::new();
+        let mut trails = 0;
+        for output in &block.outputs {
+            let outcome = match output {
+                Output::Outcome(outcome) => outcome,
+                Output::Tombstone(tombstone) => {
+                    self.take_tombstone(tombstone)?;
+                    continue;
+                }
+            };
+            let key = keys.next().expect("each outcome has one");
+            let row = self.row(&key)?;
+            if page.is_none() || row.is_some() || !outcome.is_event() {
+                indexed.push(outcome.id.as_str());
+            }
+            for firing in &outcome.firings {
+                self.fired(firing.clone());
+            }
+            let state = row.as_ref().map(|row| &row.state);
+            if outcome.is_summary && state.is_some_and(|it| it.may_need_input(outcome.delivery.at))
+            {
+                self.take_event(&block.parse_again(trails, outcome)?, key, row, page)?;
+            } else if outcome.is_event() {
+                // A dead letter is no version yet: what was held stays held until it is mended.
+                self.take_event(outcome, key, row, page)?;
+            }
+            self.take_effects(outcome, &mut recorded.refused)?;
+            trails += 1;
         }
-        // A dead letter is no version yet: what was held stays held until it is mended.
-        if is_event {
-            self.take_event(outcome)?;
+        if trails > 0 {
+            self.write_page(Page::of_trails(&block.packed(), &indexed));
         }
+        recorded.stored += trails;
+        Ok(())
+    }
+
+    fn take_effects(&mut self, outcome: &Outcome, refused: &mut Vec<Error>) -> Result<()> {
         for effect in outcome.effects.iter().filter(|effect| !effect.is_review()) {
             match self.apply(effect, &outcome.id) {
                 Err(error) if error.is_refusal() => refused.push(error),
@@ -128,12 +164,12 @@ impl Transaction<'_> {
         match effect.action {
             Action::Assert => self.add(effect.fact(consignment)?).map(drop),
             Action::Retract => self.retract(effect.fact(consignment)?),
-            Action::Count => self.count(&effect.target, &effect.body()?, consignment),
+            Action::Count => self.count(&effect.target, &effect.body()?),
             Action::Post => {
                 let message = NewMessage {
                     queue: effect.target.to_string(),
                     priority: effect.priority.unwrap_or(0),
-                    body: effect.body.to_owned(),
+                    body: effect.body.clone(),
                     consignment: Some(consignment.into()),
                 };
                 self.post(message).map(drop)
@@ -142,32 +178,24 @@ impl Transaction<'_> {
     }
 
     /// A few round trips for the whole batch, in place of several for each consignment.
-    fn prefetch_for(&mut self, outputs: &[Output]) -> Result<()> {
-        let outcomes = outputs.iter().filter_map(|output| match output {
-            Output::Outcome(outcome) => Some(outcome),
-            Output::Tombstone(_) => None,
-        });
-        let mut tallies = Vec::new();
+    /// Gives the key of each outcome's row.
+    fn prefetch_for<'o>(
+        &mut self,
+        outcomes: impl Iterator<Item = &'o Outcome> + Clone,
+    ) -> Result<Vec<Bytes>> {
         let mut facts = Vec::new();
         for effect in outcomes.clone().flat_map(|outcome| &outcome.effects) {
-            match effect.action {
-                Action::Count => {
-                    let sighting = effect.body::<Sighting>();
-                    tallies.extend(sighting.map(|seen| tally_key(&effect.target, &seen.key)));
-                }
-                Action::Assert | Action::Retract => {
-                    let fact = effect.fact("").and_then(|fact| self.prepare(fact));
-                    facts.extend(fact.map(|fact| (fact.kind, fact.id)));
-                }
-                Action::Post => {}
+            if matches!(effect.action, Action::Assert | Action::Retract) {
+                let fact = effect.fact("").and_then(|fact| self.prepare(fact));
+                facts.extend(fact.map(|fact| (fact.kind, fact.id)));
             }
         }
         for held in outcomes.clone().filter_map(|outcome| outcome.held.as_ref()) {
             facts.extend(self.confirming_facts(&held.case));
         }
-        self.prefetch_tallies(tallies)?;
         self.prefetch_facts(facts.iter().map(|(kind, id)| (&**kind, &**id)))?;
-        self.prefetch_erasures(outcomes.clone())?;
-        self.prefetch_rows(outcomes.map(|outcome| outcome.name().key()).collect())
+        let keys: Vec<_> = outcomes.map(|outcome| outcome.name().key()).collect();
+        self.prefetch_rows(keys.clone())?;
+        Ok(keys)
     }
 }

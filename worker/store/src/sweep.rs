@@ -8,11 +8,12 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use crate::counts::tally_ends_at;
-use crate::encoding::{from_json, millis, parts, to_json};
-use crate::erase::ERASED;
-use crate::holds::Row;
+use crate::encoding::{from_json, millis, to_json};
+use crate::erasures::ERASED;
+use crate::standing::Row;
 use crate::store::{Bytes, Range, Space};
-use crate::{Error, Memory, Millis, Result, Transaction};
+use crate::version::Micros;
+use crate::{Memory, Millis, Result, Transaction};
 
 const SWEPT: [Space; 3] = [Space::Counts, Space::Consignments, Space::Markers];
 const A_COMMIT: usize = 2000;
@@ -31,20 +32,23 @@ fn progress_key(space: Space) -> Bytes {
 }
 
 impl Memory {
-    pub(crate) fn sweep_all(&self) -> Result<()> {
+    /// The audit log has no page from before `horizon`.
+    pub(crate) fn sweep_all(&self, horizon: Micros) -> Result<()> {
         for space in SWEPT {
             let mut from = Some(Bytes::new());
             while let Some(start) = from {
-                from = self.transaction(|tx| tx.sweep(space, &start))?;
+                from = self.transaction(|tx| tx.sweep(space, &start, horizon))?;
             }
         }
         Ok(())
     }
 
-    pub(crate) fn sweep_some(&self) -> Result<()> {
+    pub(crate) fn sweep_some(&self, horizon: Micros) -> Result<()> {
         for space in SWEPT {
             let started = Instant::now();
-            while self.transaction(|tx| tx.sweep_if_due(space))? && started.elapsed() < A_TURN {}
+            while self.transaction(|tx| tx.sweep_if_due(space, horizon))?
+                && started.elapsed() < A_TURN
+            {}
         }
         Ok(())
     }
@@ -60,14 +64,14 @@ impl Memory {
 
 impl Transaction<'_> {
     /// Says whether there is more to do.
-    fn sweep_if_due(&mut self, space: Space) -> Result<bool> {
+    fn sweep_if_due(&mut self, space: Space, horizon: Micros) -> Result<bool> {
         let now = self.now.as_millisecond();
         let stored = self.read(Space::Meta, &progress_key(space))?;
         let mut progress: Progress = stored.map(from_json).transpose()?.unwrap_or_default();
         if progress.resumes_at.0 > now {
             return Ok(false);
         }
-        let next = self.sweep(space, &progress.from)?;
+        let next = self.sweep(space, &progress.from, horizon)?;
         let has_more = next.is_some();
         progress.from = next.unwrap_or_default();
         if !has_more {
@@ -79,7 +83,7 @@ impl Transaction<'_> {
     }
 
     /// Sweeps one page, and gives the start of the next.
-    fn sweep(&mut self, space: Space, from: &[u8]) -> Result<Option<Bytes>> {
+    fn sweep(&mut self, space: Space, from: &[u8], horizon: Micros) -> Result<Option<Bytes>> {
         let mut range = match space {
             Space::Markers => Range::prefix(ERASED.into()),
             _ => Range::all(),
@@ -88,7 +92,7 @@ impl Transaction<'_> {
         let rows = self.memory.store.scan(space, &range, A_COMMIT)?;
         let mut old = Vec::new();
         for (key, value) in &rows {
-            if self.is_old(space, value)? {
+            if self.is_old(space, value, horizon)? {
                 old.push(key.clone());
             }
         }
@@ -97,40 +101,38 @@ impl Transaction<'_> {
             _ => self.prefetch(space, old.clone())?,
         }
         for key in old {
-            self.delete_if_old(space, key)?;
+            self.delete_if_old(space, key, horizon)?;
         }
         let last = rows.last().filter(|_| rows.len() == A_COMMIT);
         Ok(last.map(|(key, _)| [key, &[0][..]].concat()))
     }
 
-    fn is_old(&self, space: Space, value: &[u8]) -> Result<bool> {
+    fn is_old(&self, space: Space, value: &[u8], horizon: Micros) -> Result<bool> {
         let now = self.now.as_millisecond();
         let retention = self.header.retention;
         Ok(match space {
-            Space::Counts => tally_ends_at(value)? <= now,
+            Space::Counts => tally_ends_at(value)?.0 <= now,
             Space::Consignments => {
                 let life = self.memory.store.longest_row_life().min(retention);
-                let row: Row = from_json(value)?;
+                let row = Row::decode(value, |place| self.name_at(place))?;
                 let life = if row.state.rejected { retention } else { life };
-                row.is_at_rest() && row.state.at.0 < now - millis(life)
+                let leads_nowhere = row.first_page.is_none_or(|page| page < horizon);
+                row.is_at_rest() && leads_nowhere && row.state.at.0 < now - millis(life)
             }
             _ => from_json::<i64>(value)? < now - millis(retention),
         })
     }
 
     /// It may have been written to since the scan.
-    fn delete_if_old(&mut self, space: Space, key: Bytes) -> Result<()> {
+    fn delete_if_old(&mut self, space: Space, key: Bytes, horizon: Micros) -> Result<()> {
         let value = self.read(space, &key)?.map(<[u8]>::to_vec);
-        if !value.map_or(Ok(false), |value| self.is_old(space, &value))? {
+        if !value.map_or(Ok(false), |value| self.is_old(space, &value, horizon))? {
             return Ok(());
         }
         if space != Space::Counts {
             self.write(space, key, None);
             return Ok(());
         }
-        let mut parts = parts(&key);
-        let name = parts.next().zip(parts.next());
-        let (count, counted) = name.ok_or_else(|| Error::Damaged("a count's key".into()))?;
-        self.expire_tally(count, counted)
+        self.expire_tally(key)
     }
 }

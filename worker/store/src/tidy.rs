@@ -3,18 +3,15 @@
 use std::time::Duration;
 
 use crate::encoding::{key, millis, ordinal, parts};
-use crate::feed::Head;
-use crate::pages::first_page_at;
-use crate::store::{Bytes, Range, Space};
+use crate::memory::Head;
+use crate::pages::{self, first_page_at};
+use crate::store::{Range, Space};
+use crate::version::Micros;
 use crate::{Error, Memory, Result, Transaction};
 
 /// A follower that is further behind than this takes a new snapshot.
 const LOG_KEPT: Duration = Duration::from_secs(600);
 const A_COMMIT: usize = 2000;
-
-pub(crate) fn expiry_key(at: i64, space: Space, record: &[u8]) -> Bytes {
-    [&key(&[&ordinal(at), space.name()]), record].concat()
-}
 
 impl Memory {
     /// Removes the facts whose time is up, which followers then hear of.
@@ -26,34 +23,28 @@ impl Memory {
     /// Deletes all that has expired or is past the retention period. It reads every count and every
     /// consignment's row. A program that uses a store on its own should call it now and then.
     pub fn tidy(&self) -> Result<()> {
-        self.tidy_what_is_indexed()?;
-        self.sweep_all()
+        self.sweep_all(self.tidy_what_is_indexed()?)
     }
 
     /// As [`tidy`](Self::tidy), but it reads only a slice of the counts and rows. Workers call it every second.
     pub fn tidy_a_little(&self) -> Result<()> {
-        self.tidy_what_is_indexed()?;
-        self.sweep_some()
+        self.sweep_some(self.tidy_what_is_indexed()?)
     }
 
-    fn tidy_what_is_indexed(&self) -> Result<()> {
+    /// Gives the time before which the audit log has no page left.
+    fn tidy_what_is_indexed(&self) -> Result<Micros> {
         self.expire()?;
         let horizon = self.retention_horizon()?;
         let log_horizon = self.store.now()?.as_millisecond() - millis(LOG_KEPT);
-        self.trim_log(|head| head.at < log_horizon.max(horizon / 1000))?;
+        self.trim_log(|head| head.at < log_horizon.max(horizon.0 / 1000))?;
         match self
             .store
             .maintain()
             .and_then(|()| self.drop_pages_before(horizon))
         {
-            Err(Error::NoAuditStore) => Ok(()),
-            outcome => outcome,
+            Err(Error::NoAuditStore) => Ok(Micros(0)),
+            outcome => outcome.map(|()| horizon),
         }
-    }
-
-    /// In microseconds. Audit entries before it are no longer shown, and are due to be deleted.
-    pub(crate) fn retention_horizon(&self) -> Result<i64> {
-        Ok(self.store.now()?.as_microsecond() - millis(self.header()?.retention) * 1000)
     }
 
     pub(crate) fn trim_log(&self, is_old: impl Fn(&Head) -> bool) -> Result<()> {
@@ -74,32 +65,21 @@ impl Memory {
         })
     }
 
-    fn drop_pages_before(&self, horizon: i64) -> Result<()> {
+    fn drop_pages_before(&self, horizon: Micros) -> Result<()> {
         let old = Range::all().before(first_page_at(horizon));
         while !self.store.scan(Space::Audit, &old, 1)?.is_empty() {
             self.edit_audit(|tx| {
                 let pages = self.store.scan(Space::Audit, &old, 32)?;
-                pages
-                    .iter()
-                    .map(|(page, packed)| tx.prune_page(page, packed, |_| false))
-                    .sum()
+                for (name, packed) in &pages {
+                    for prefix in pages::index_of(packed)? {
+                        tx.write(Space::AuditIndex, [&prefix[..], name].concat(), None);
+                    }
+                    tx.write(Space::Audit, name.clone(), None);
+                }
+                Ok(pages.len())
             })?;
         }
         Ok(())
-    }
-
-    /// The audit log may live in a second store, where no expectation can be checked. So its
-    /// editors take turns on a marker, lest one write back what another has just erased.
-    pub(crate) fn edit_audit(
-        &self,
-        edit: impl Fn(&mut Transaction) -> Result<usize>,
-    ) -> Result<usize> {
-        self.transaction(|tx| {
-            tx.marker("audit/edit")?;
-            let turn = tx.fresh_id();
-            tx.set_marker("audit/edit", &turn);
-            edit(tx)
-        })
     }
 }
 

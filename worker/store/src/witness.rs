@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::feed::Head;
+use crate::memory::Head;
 use crate::memory::{HEADER, Header};
 use crate::store::{Range, Space, get_one};
 use crate::{Error, Memory, Result};

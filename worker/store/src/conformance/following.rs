@@ -6,7 +6,7 @@ use waybill_shared_facts::{Index, Needs};
 
 use super::keys::write;
 use super::{add, eventually, fields, new};
-use crate::feed::HEAD;
+use crate::memory::HEAD;
 use crate::memory::HEADER;
 use crate::store::{Space, get_one};
 use crate::{Action, Error, Follower, Memory, Update};

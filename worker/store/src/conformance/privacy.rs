@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::eventually;
 use crate::encoding::decompress;
-use crate::feed::Head;
+use crate::memory::Head;
 use crate::store::{Range, Space};
 use crate::{Memory, Outcome, Output, Subject, Update};
 

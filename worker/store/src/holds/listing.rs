@@ -1,9 +1,9 @@
 //! The open holds as the queue's index has them, for a caller that keeps a list of its own up to date.
 
-use super::{Hold, REVIEW};
+use super::Hold;
 use crate::encoding::{key, last_part};
 use crate::store::{Bytes, Range, Space};
-use crate::{Memory, Result};
+use crate::{Memory, REVIEW, Result};
 
 /// It differs once the hold's content, reasons or priority do, or the hold is opened anew.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -4,12 +4,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use waybill_schemas::{Source, Text};
 
-use super::{Name, Overtaken, Version};
 use crate::encoding::{digest, from_json};
-use crate::queue::Origin;
-use crate::{Envelope, Error, Memory, Message, NewMessage, Outcome, Result, Transaction};
-
-const QUEUES: &str = "resubmit.";
+use crate::queue::{Origin, RESUBMISSIONS};
+use crate::{
+    Envelope, Error, Memory, Message, Name, NewMessage, Outcome, Overtaken, Result, Transaction,
+    Version,
+};
 
 /// What to send to the retry topic. Close `id` once it has been sent.
 #[derive(Clone, Debug)]
@@ -37,11 +37,7 @@ pub(super) struct Intent {
 
 /// A group's name may hold anything, and a queue's may not.
 fn queue_of(group: &str) -> String {
-    format!("{QUEUES}{}", digest(group.as_bytes()))
-}
-
-pub(crate) fn is_resubmission_queue(queue: &str) -> bool {
-    queue.starts_with(QUEUES)
+    format!("{RESUBMISSIONS}{}", digest(group.as_bytes()))
 }
 
 impl Transaction<'_> {
@@ -120,7 +116,7 @@ impl Memory {
         };
         self.last_event_of(&name, Some(&envelope.version), |event| Resubmission {
             id: message.id.into(),
-            consignment: event.consignment.map(RawValue::to_owned),
+            consignment: event.consignment.clone(),
             supersedes: event.source.clone(),
             envelope: event.envelope.clone(),
         })
@@ -128,7 +124,7 @@ impl Memory {
 
     /// The JSON of the newest version's latest event, if the audit log still has it.
     pub fn last_event(&self, name: &Name) -> Result<Option<String>> {
-        self.last_event_of(name, None, |event| event.json.into())
+        self.last_event_of(name, None, |event| event.json.clone())
     }
 
     /// Reads the latest event of one version, or else of the newest, from the audit log.

@@ -1,15 +1,19 @@
 //! Tells the state machine the news, and carries out the steps that it answers with.
 
+use serde_json::value::RawValue;
 use waybill_schemas::Text;
 
-use super::machine::{State, Step};
+use super::Hold;
 use super::resubmission::Intent;
-use super::row::slot;
-use super::{Case, Ending, Finding, Hold, Name, Overtaken, Published, REVIEW, Row};
-use crate::encoding::from_json;
+use crate::encoding::{digest, from_json};
 use crate::queue::Origin;
+use crate::standing::{Finding, Published, Row, State, Step, slot};
 use crate::store::{Bytes, Space};
-use crate::{Envelope, Error, Message, NewMessage, Outcome, Result, Tombstone, Transaction};
+use crate::version::Micros;
+use crate::{
+    Case, Delivery, Ending, Envelope, Error, Message, Name, NewMessage, Outcome, Overtaken, REVIEW,
+    Result, Tombstone, Transaction,
+};
 
 /// One consignment, while steps are taken on it.
 pub(super) struct Subject<'a> {
@@ -17,22 +21,30 @@ pub(super) struct Subject<'a> {
     pub key: Bytes,
     pub row: Row,
     /// What brought the news, if it is an event of the newest version.
-    event: Option<&'a Outcome<'a>>,
+    event: Option<&'a Outcome>,
     /// The verdict that is being passed, or that has just been overtaken.
     pub verdict: Option<Overtaken>,
 }
 
 impl Transaction<'_> {
-    pub(crate) fn take_event(&mut self, event: &Outcome) -> Result<()> {
+    /// `known` is the row at `key`. If there is none, the new one leads to `page`.
+    pub(crate) fn take_event(
+        &mut self,
+        event: &Outcome,
+        key: Bytes,
+        known: Option<Row>,
+        page: Option<Micros>,
+    ) -> Result<()> {
         let name = event.name();
-        let key = name.key();
-        let known = match self.row(&key)? {
+        let first_page = known.as_ref().map_or(page, |row| row.first_page);
+        let known = match known {
             None if event.delivery.was_retried => self.recall_row(&name)?,
             known => known,
         };
         let is_first = known.is_none();
         let mut row = known.unwrap_or_default();
-        let published = event.as_published(&row);
+        row.first_page = first_page;
+        let published = as_published(event, &row);
         let steps = row.state.publish(&published, is_first);
         let is_newest = published.version.compare(&row.state.version).is_eq();
         if is_newest {
@@ -69,7 +81,7 @@ impl Transaction<'_> {
             finding: Finding::Deleted,
             tells_of_rejection: false,
             brings_verdict: false,
-            is_answer: tombstone.delivery.is_answer_to(&row),
+            is_answer: is_answer(&tombstone.delivery, &row),
         };
         let steps = row.state.publish(&published, false);
         if row.state.deleted {
@@ -107,12 +119,18 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// Removes a consignment's row with its messages, and says how many of those there were.
-    pub(crate) fn erase_row(&mut self, key: &[u8]) -> Result<usize> {
+    /// Removes a consignment's hold and resubmission, and says how many of those there were.
+    /// The row stays for now, since it leads to a trail that has yet to be erased.
+    pub(crate) fn empty_row(&mut self, key: &[u8]) -> Result<usize> {
         let Some(row) = self.row(key)? else {
             return Ok(0);
         };
-        self.write(Space::Consignments, key.into(), None);
+        let emptied = Row {
+            status: Text::const_new("deleted"),
+            first_page: row.first_page,
+            ..Row::default()
+        };
+        self.save_row(key.into(), &emptied);
         let mut erased = 0;
         for id in [row.hold, row.resubmission].iter().flatten() {
             if let Some(mut message) = self.message(id)? {
@@ -241,7 +259,7 @@ impl Transaction<'_> {
         if state.deleted {
             envelope.key = Some(subject.name.id.as_bytes().into());
         } else if let Some(event) = subject.event {
-            intent.consignment = event.consignment.map(ToOwned::to_owned);
+            intent.consignment = event.consignment.clone();
             intent.supersedes = event.source.clone();
             envelope = event.envelope.clone();
         } else if let Some(hold) = hold.map(Hold::of).transpose()?.flatten() {
@@ -252,6 +270,26 @@ impl Transaction<'_> {
         subject.row.resubmission = Some(self.post_intent(subject.name, &intent, envelope)?);
         Ok(())
     }
+}
+
+fn as_published(event: &Outcome, row: &Row) -> Published {
+    let input = event.consignment.as_deref();
+    let content = || digest(input.map_or("", RawValue::get).as_bytes());
+    Published {
+        version: event.envelope.version.clone(),
+        at: event.delivery.at,
+        finding: match event.held {
+            Some(_) => Finding::Held(content()),
+            None => Finding::Clear(row.state.due.is_some().then(content)),
+        },
+        tells_of_rejection: event.tells_of_rejection,
+        brings_verdict: event.brings_verdict,
+        is_answer: is_answer(&event.delivery, row),
+    }
+}
+
+fn is_answer(delivery: &Delivery, row: &Row) -> bool {
+    delivery.answers.is_some() && delivery.answers == row.resubmission
 }
 
 impl<'a> Subject<'a> {

@@ -2,20 +2,25 @@
 //!
 //! Format 1 had no row for a consignment, no version in an envelope, and no memory of a rejection. It
 //! stored a `release` fact with each release, which covered whatever was later sent under that id.
-//! Its fingerprints changed with every field that the input gained, and its counts had an index by time.
+//! Its fingerprints changed with every field that the input gained, and its counts were JSON under
+//! their full names, with an index by time.
 
 use serde::Deserialize;
 use waybill_schemas::{Consignment, Issue, Source, Text};
 use waybill_shared_facts::review::{self, Decision, Verdict};
 
-use super::machine::{Cause, State};
+use super::Hold;
 use super::resubmission::Intent;
 use super::verdict::{decode, item_of_code};
-use super::{Ending, Hold, Millis, Name, Product, Row, Version, is_resubmission_queue};
 use crate::encoding::{digest, from_json, part, parts, to_json};
 use crate::outcome::account_in;
+use crate::queue::is_resubmission_queue;
+use crate::standing::{Cause, Row, State};
 use crate::store::{Bytes, Range, Space};
-use crate::{Error, Memory, Message, NewFact, Outcome, Result, SharedFact, Transaction};
+use crate::{
+    Ending, Error, Memory, Message, Millis, Name, NewFact, Outcome, Product, Result, SharedFact,
+    Transaction, Version,
+};
 
 const A_COMMIT: usize = 500;
 
@@ -33,6 +38,7 @@ struct Timestamp {
 impl Memory {
     pub(crate) fn upgrade_from_format_1(&self) -> Result<()> {
         self.unindex_counts()?;
+        self.upgrade_counts()?;
         // Holds first: a verdict that still waits beside one has been overtaken by it.
         self.for_each_old_message(|tx, message, time| tx.upgrade_hold(message, time))?;
         self.for_each_old_message(|tx, message, time| tx.upgrade_intent(message, time))?;
@@ -254,7 +260,7 @@ impl Transaction<'_> {
                 && let Ok(event) = Outcome::parse(trail.outcome.as_bytes())
                 && let Some(input) = event.consignment
             {
-                return Ok(decode(input).ok());
+                return Ok(decode(&input).ok());
             }
         }
         for key in rows {

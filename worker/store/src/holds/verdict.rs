@@ -7,9 +7,8 @@ use waybill_schemas::{Consignment, Issue, Text, json};
 use waybill_shared_facts::Fields;
 use waybill_shared_facts::review::{self, Correction, Decision, Verdict};
 
-use super::{Case, Name, Overtaken, Product};
 use crate::encoding::{from_json, to_json};
-use crate::{Error, Memory, NewFact, Result, Transaction};
+use crate::{Case, Error, Memory, Name, NewFact, Overtaken, Product, Result, Transaction};
 
 #[derive(Clone, Debug)]
 pub struct Resolution {
@@ -71,8 +70,9 @@ impl Memory {
         let nothing_to_reverse =
             || Error::Invalid("no verdict stands on that consignment as it was last sent".into());
         let version = self.begin()?.subject(name)?.row.state.version;
-        let input =
-            self.last_event_of(name, Some(&version), |event| event.consignment.map(decode))?;
+        let input = self.last_event_of(name, Some(&version), |event| {
+            event.consignment.as_deref().map(decode)
+        })?;
         let consignment = input.flatten().ok_or_else(nothing_to_reverse)??;
         self.transaction(|tx| {
             let mut subject = tx.subject(name)?;

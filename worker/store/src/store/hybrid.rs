@@ -122,7 +122,7 @@ impl Hybrid {
 }
 
 /// Whether a key of `Meta` belongs to this pair of stores, and not to what they hold.
-pub(super) fn is_about_pairing(key: &[u8]) -> bool {
+pub(crate) fn is_about_pairing(key: &[u8]) -> bool {
     key == PAIRING || key == DRAIN
 }
 

@@ -1,8 +1,6 @@
 //! What a back end supplies: ordered keys in a few spaces, and one atomic compare-and-set.
 
-mod copy;
 mod hybrid;
-mod location;
 mod options;
 mod postgres;
 mod redis;
@@ -18,10 +16,10 @@ use jiff::Timestamp;
 
 pub use self::redis::Redis;
 use crate::Result;
-pub use copy::Copied;
 pub use hybrid::Hybrid;
-pub use location::Location;
+pub(crate) use hybrid::is_about_pairing;
 pub use postgres::Postgres;
+pub(crate) use redis_link::{NO_CLUSTER, NO_SENTINEL};
 pub use sqlite::Sqlite;
 
 pub type Bytes = Vec<u8>;
@@ -185,6 +183,25 @@ impl Edits {
         writes.filter_map(|(key, value)| Some((key, value.as_ref()?)))
     }
 
+    /// Each key in order, with what is expected of it and what is written to it, if anything is.
+    pub(crate) fn by_key(
+        &self,
+    ) -> impl Iterator<Item = (&Bytes, Option<&Option<Bytes>>, Option<&Option<Bytes>>)> {
+        let mut expects = self.expect.iter().peekable();
+        let mut writes = self.write.iter().peekable();
+        std::iter::from_fn(move || {
+            let next = [expects.peek(), writes.peek()].into_iter().flatten();
+            let key = next.map(|(key, _)| *key).min()?;
+            let expected = expects
+                .next_if(|(own, _)| *own == key)
+                .map(|(_, value)| value);
+            let written = writes
+                .next_if(|(own, _)| *own == key)
+                .map(|(_, value)| value);
+            Some((key, expected, written))
+        })
+    }
+
     pub fn deletes(&self) -> impl Iterator<Item = &Bytes> {
         let writes = self.write.iter();
         writes.filter_map(|(key, value)| value.is_none().then_some(key))
@@ -201,7 +218,11 @@ pub(crate) fn walk(
     space: Space,
     mut range: Range,
 ) -> impl Iterator<Item = Result<(Bytes, Bytes)>> {
-    let (mut page, mut size, mut more) = (Vec::new().into_iter(), 8, true);
+    const PAGE_ROWS: usize = 2048;
+    const PAGE_BYTES: usize = 8 << 20;
+    let mut page = Vec::new().into_iter();
+    let mut size = 8;
+    let mut more = true;
     std::iter::from_fn(move || {
         if page.len() == 0 && std::mem::take(&mut more) {
             let rows = match store.scan(space, &range, size) {
@@ -210,7 +231,9 @@ pub(crate) fn walk(
             };
             range.resume_after(&rows.last()?.0);
             more = rows.len() == size;
-            size = (size * 4).min(2048);
+            let bytes: usize = rows.iter().map(|(_, value)| value.len()).sum();
+            let fitting = (PAGE_BYTES * rows.len()).div_ceil(bytes.max(1));
+            size = (size * 4).min(PAGE_ROWS).min(fitting);
             page = rows.into_iter();
         }
         page.next().map(Ok)

@@ -14,8 +14,8 @@ use crate::{Error, Result};
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 const REPLY_TIMEOUT: Duration = Duration::from_secs(15);
 
-pub(super) const NO_CLUSTER: &str = "Redis Cluster is not supported, since a store cannot be sharded and a failover can lose commits; use one primary, or PostgreSQL";
-pub(super) const NO_SENTINEL: &str = "a Sentinel is not asked for its primary; give an address that always leads to the primary, or use PostgreSQL";
+pub(crate) const NO_CLUSTER: &str = "Redis Cluster is not supported, since a store cannot be sharded and a failover can lose commits; use one primary, or PostgreSQL";
+pub(crate) const NO_SENTINEL: &str = "a Sentinel is not asked for its primary; give an address that always leads to the primary, or use PostgreSQL";
 const NO_REPLICA: &str = "it is a replica, which may lag; give the primary's address";
 
 pub(super) struct Link {

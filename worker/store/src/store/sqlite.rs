@@ -9,11 +9,13 @@ use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags, OptionalExtension, TransactionBehavior};
 
-use super::{Batch, Bytes, Range, Space, Store};
+use super::{Batch, Bytes, Edits, Range, Space, Store};
 use crate::{Error, Result};
 
 /// "Wybl": marks the file as ours, so that another program's database is left alone.
 const APPLICATION_ID: i32 = 0x5779_626C;
+
+const MANY_KEYS: usize = 256;
 
 pub struct Sqlite {
     path: PathBuf,
@@ -147,9 +149,46 @@ fn select<'k>(
     keys.into_iter().map(value_of).collect()
 }
 
+/// Returns false, having done any part of it, if an expectation fails.
+fn apply(connection: &Connection, space: Space, edits: &Edits) -> rusqlite::Result<bool> {
+    let table = space.name();
+    let statement = |sql: String| connection.prepare_cached(&sql);
+    let mut insert = statement(format!("INSERT OR IGNORE INTO {table} VALUES (?, ?)"))?;
+    let mut put = statement(format!("REPLACE INTO {table} VALUES (?, ?)"))?;
+    let mut delete = statement(format!("DELETE FROM {table} WHERE key = ?"))?;
+    let mut select = statement(format!("SELECT value FROM {table} WHERE key = ?"))?;
+    for (key, expected, written) in edits.by_key() {
+        // Inserting a key finds out whether it is absent, so that needs no look-up of its own.
+        if let (Some(None), Some(Some(value))) = (expected, written) {
+            if insert.execute([key, value])? == 0 {
+                return Ok(false);
+            }
+            continue;
+        }
+        if let Some(expected) = expected
+            && *expected != select.query_row([key], |row| row.get(0)).optional()?
+        {
+            return Ok(false);
+        }
+        match written {
+            Some(Some(value)) => put.execute([key, value])?,
+            Some(None) => delete.execute([key])?,
+            None => 0,
+        };
+    }
+    Ok(true)
+}
+
 impl Store for Sqlite {
     fn get(&self, space: Space, keys: &[Bytes]) -> Result<Vec<Option<Bytes>>> {
-        self.with(&self.reader, |connection| {
+        // Many keys are about to be written. The writer has their pages cached, or will need them.
+        let is_for_writer = keys.len() >= MANY_KEYS && self.writer.try_lock().is_ok();
+        let slot = if is_for_writer {
+            &self.writer
+        } else {
+            &self.reader
+        };
+        self.with(slot, |connection| {
             select(&*connection.transaction()?, space, keys)
         })
     }
@@ -172,22 +211,8 @@ impl Store for Sqlite {
             let transaction =
                 connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             for (&space, edits) in batch {
-                let found = select(&transaction, space, edits.expect.keys())?;
-                if !found.iter().eq(edits.expect.values()) {
+                if !apply(&transaction, space, edits)? {
                     return Ok(false);
-                }
-            }
-            for (space, edits) in batch {
-                let table = space.name();
-                let mut put =
-                    transaction.prepare_cached(&format!("REPLACE INTO {table} VALUES (?, ?)"))?;
-                let mut delete =
-                    transaction.prepare_cached(&format!("DELETE FROM {table} WHERE key = ?"))?;
-                for (key, value) in &edits.write {
-                    match value {
-                        Some(value) => put.execute([key, value])?,
-                        None => delete.execute([key])?,
-                    };
                 }
             }
             transaction.commit().map(|()| true)

@@ -384,7 +384,7 @@ impl World {
 }
 
 impl Published {
-    fn read<'t>(&self, text: Option<&'t str>) -> Output<'t> {
+    fn read(&self, text: Option<&str>) -> Output {
         let Input {
             id,
             version,

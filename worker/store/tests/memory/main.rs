@@ -3,6 +3,7 @@
 mod back_ends;
 mod copying;
 mod erasing;
+mod growing;
 mod holds_model;
 mod importing;
 mod postgres_only;

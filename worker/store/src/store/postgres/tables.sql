@@ -21,5 +21,9 @@ BEGIN
     EXECUTE format('CREATE TABLE %I (key bytea PRIMARY KEY, value bytea NOT NULL)', space);
     -- Statistics are samples of rows, which no erasure would reach.
     EXECUTE format('ALTER TABLE %I ALTER key SET STATISTICS 0, ALTER value SET STATISTICS 0', space);
+    -- Pages of the audit log are compressed already.
+    IF space = 'audit' THEN
+      ALTER TABLE audit ALTER value SET STORAGE EXTERNAL;
+    END IF;
   END LOOP;
 END $$;

@@ -44,7 +44,8 @@ FROM (
 ) AS stored
 WHERE coalesce(time_of(fact -> 'expires_at') > now(), true);
 
--- A key is the id, the account and the group, each ended by a NUL.
+-- A key is the id, the account and the group, each ended by a NUL. A value is JSON, or else a
+-- byte for the status and six for the time (standing/packed.rs).
 CREATE OR REPLACE VIEW outcomes AS
 SELECT convert_from(substr(key, 1, id_end - 1), 'UTF8') AS id,
   nullif(convert_from(substr(rest, 1, account_end - 1), 'UTF8'), '') AS account,
@@ -58,4 +59,9 @@ FROM consignments,
   LATERAL (SELECT position('\x00'::bytea IN key) AS id_end) AS first_part,
   LATERAL (SELECT substr(key, id_end + 1) AS rest) AS other_parts,
   LATERAL (SELECT position('\x00'::bytea IN rest) AS account_end) AS second_part,
-  LATERAL (SELECT json_of(value) AS outcome OFFSET 0) AS stored;
+  LATERAL (
+    SELECT CASE WHEN get_byte(value, 0) = ascii('{') THEN json_of(value) ELSE jsonb_build_object(
+      'status', (ARRAY['complete', 'partial', 'needs_review'])[get_byte(value, 0) + 1],
+      'at', ('x' || encode(substr(value, 2, 6), 'hex'))::bit(48)::bigint
+    ) END AS outcome OFFSET 0
+  ) AS stored;

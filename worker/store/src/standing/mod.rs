@@ -1,13 +1,16 @@
 //! What the store keeps of every consignment: one small row, from which its hold can be found.
 
+mod machine;
+mod packed;
+
 use serde::{Deserialize, Serialize};
 use waybill_schemas::Text;
 
-use super::machine::State;
-use super::{Millis, Version};
-use crate::encoding::{digest, from_json, key, part, parts, to_json};
-use crate::store::{Bytes, Range, Space};
-use crate::{Memory, Result, Transaction};
+use crate::encoding::{digest, key, part, parts};
+use crate::store::{Bytes, Range, Space, walk};
+use crate::version::Micros;
+use crate::{Memory, Millis, Result, Transaction, Version};
+pub(crate) use machine::{Cause, Finding, Published, State, Step};
 
 /// One consignment, through all its versions. Two accounts may use one id, and two groups one store.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,7 +21,7 @@ pub struct Name {
     pub group: Text,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Row {
     #[serde(flatten)]
     pub state: State,
@@ -29,6 +32,9 @@ pub(crate) struct Row {
     pub hold: Option<Text>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resubmission: Option<Text>,
+    /// The audit page with its first trail, which the audit log's index does not lead to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_page: Option<Micros>,
 }
 
 /// How a consignment stands.
@@ -69,7 +75,7 @@ impl Name {
 }
 
 /// Begins the ids of the holds of the consignment with this key.
-pub(super) fn slot(key: &[u8]) -> Text {
+pub(crate) fn slot(key: &[u8]) -> Text {
     digest(key)
 }
 
@@ -82,47 +88,55 @@ impl Row {
 
 impl Transaction<'_> {
     pub(crate) fn row(&mut self, key: &[u8]) -> Result<Option<Row>> {
-        let stored = self.read(Space::Consignments, key)?;
-        stored.map(from_json).transpose()
+        let stored = self.read(Space::Consignments, key)?.map(<[u8]>::to_vec);
+        stored
+            .map(|stored| Row::decode(&stored, |place| self.name_at(place)))
+            .transpose()
     }
 
     /// With the messages that they lead to.
     pub(crate) fn prefetch_rows(&mut self, keys: Vec<Bytes>) -> Result<()> {
-        self.prefetch(Space::Consignments, keys.clone())?;
+        self.prefetch(Space::Consignments, keys)?;
         let mut messages = Vec::new();
-        for key in &keys {
-            if let Some(row) = self.row(key)? {
-                messages.extend(row.hold.into_iter().chain(row.resubmission));
-            }
+        for (_, stored) in self.found(Space::Consignments) {
+            let row = Row::decode(stored, |place| self.name_at(place))?;
+            messages.extend(row.hold.into_iter().chain(row.resubmission));
         }
         self.prefetch_messages(messages.iter().map(Text::as_str))
     }
 
     pub(crate) fn save_row(&mut self, key: Bytes, row: &Row) {
-        self.write(Space::Consignments, key, Some(to_json(row)));
+        let encoded = row.encode(|name| self.place_of(name));
+        self.write(Space::Consignments, key, Some(encoded));
     }
 }
 
 impl Memory {
     /// Each consignment that has this id, whatever its account and group.
     pub fn standing(&self, id: &str) -> Result<Vec<Standing>> {
-        let rows = self.walk(Space::Consignments, Name::namesakes(id))?;
-        rows.map(|stored| {
-            let (key, json) = stored?;
-            let row: Row = from_json(&json)?;
-            Ok(Standing {
-                name: Name {
-                    id: id.into(),
-                    ..Name::of_key(&key)
-                },
-                version: row.state.version,
-                status: row.status,
-                published_at: row.state.at,
-                hold: row.hold,
-                is_due: row.state.due.is_some(),
-                is_rejected: row.state.rejected,
-            })
-        })
-        .collect()
+        let standing = |(key, row): (Bytes, Row)| Standing {
+            name: Name {
+                id: id.into(),
+                ..Name::of_key(&key)
+            },
+            version: row.state.version,
+            status: row.status,
+            published_at: row.state.at,
+            hold: row.hold,
+            is_due: row.state.due.is_some(),
+            is_rejected: row.state.rejected,
+        };
+        Ok(self.rows(id)?.into_iter().map(standing).collect())
+    }
+
+    pub(crate) fn rows(&self, id: &str) -> Result<Vec<(Bytes, Row)>> {
+        let stored = walk(&*self.store, Space::Consignments, Name::namesakes(id));
+        let stored = stored.collect::<Result<Vec<_>>>()?;
+        // Afterwards, so that it has every name that the rows give.
+        let header = self.header()?;
+        let decode = |(key, row): (Bytes, Bytes)| {
+            Ok((key, Row::decode(&row, |place| header.name_at(place))?))
+        };
+        stored.into_iter().map(decode).collect()
     }
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use waybill_schemas::Text;
 use waybill_shared_facts::review::Decision;
 
-use super::{Millis, Version};
+use crate::{Ending, Millis, Version};
 
 /// A digest of a consignment as its shipper sent it.
 pub(crate) type Content = Text;
@@ -73,20 +73,6 @@ pub(crate) enum Finding {
     Deleted,
 }
 
-/// Why a hold, or a resubmission that was due, came to an end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Ending {
-    Verdict,
-    NewerVersion,
-    Tombstone,
-    /// It was enriched again after a product was confirmed, and nothing was left to hold.
-    ProductConfirmed,
-    Erasure,
-    /// Of a resubmission: the shipper sent other content before the verdict was published.
-    Overtaken,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Step {
     Close(Ending),
@@ -115,6 +101,11 @@ impl State {
             Ordering::Equal => self.take_again(event, is_buried),
             Ordering::Greater => self.take_newer(event, is_buried),
         }
+    }
+
+    /// Whether a clear event that came out `at` could be compared by its content, or be resubmitted.
+    pub fn may_need_input(&self, at: Millis) -> bool {
+        self.due.is_some() || self.rejected || at < self.at
     }
 
     /// A verdict on the open hold. `None` if there is none.

@@ -7,9 +7,8 @@ use serde_json::value::{RawValue, to_raw_value};
 use waybill_schemas::{Issue, Source, Text};
 use waybill_shared_facts::review::Decision;
 
-use super::{Millis, Name, Product};
+use crate::Product;
 use crate::encoding::{digest, from_json, to_json};
-use crate::{Envelope, Error, Memory, Message, Result};
 
 /// The queue of the holds.
 pub const REVIEW: &str = "review";
@@ -43,65 +42,9 @@ pub struct Overtaken {
     pub reviewer: Option<Text>,
 }
 
-/// An open hold.
-#[derive(Clone, Debug)]
-pub struct Hold {
-    /// It changes with the content, and when a reason is added, so no verdict covers what was not seen.
-    pub id: Text,
-    pub priority: i64,
-    pub opened_at: Millis,
-    pub case: Case,
-    pub envelope: Envelope,
-}
-
-impl Hold {
-    /// `None` for any other message.
-    pub fn of(message: Message) -> Result<Option<Self>> {
-        let Some(envelope) = message.envelope.filter(|_| message.queue == REVIEW) else {
-            return Ok(None);
-        };
-        Ok(Some(Self {
-            id: message.id.into(),
-            priority: message.priority,
-            opened_at: Millis(message.posted_at),
-            case: from_json(message.body.get().as_bytes())?,
-            envelope,
-        }))
-    }
-
-    pub fn name(&self) -> Name {
-        Name {
-            id: self.case.id.clone(),
-            account: self.case.account.clone().unwrap_or_default(),
-            group: self.envelope.group.clone(),
-        }
-    }
-}
-
-impl Memory {
-    pub fn hold(&self, id: &str) -> Result<Hold> {
-        self.begin()?.open_hold(id)
-    }
-}
-
-impl crate::Transaction<'_> {
-    pub(crate) fn open_hold(&mut self, id: &str) -> Result<Hold> {
-        let message = match self.message_at(id)? {
-            Some(message) if message.id == id => message,
-            Some(_) => return Err(Error::HoldChanged(id.into())),
-            None => return Err(Error::NoSuchMessage(id.into())),
-        };
-        Hold::of(message)?.ok_or_else(|| {
-            Error::Invalid(format!(
-                "the message {id} is not a consignment under review; close it with `waybill queue ack`"
-            ))
-        })
-    }
-}
-
 impl Case {
     /// Whether it has a reason that a reviewer of `earlier` did not see.
-    pub(super) fn adds_to(&self, earlier: &Self) -> bool {
+    pub(crate) fn adds_to(&self, earlier: &Self) -> bool {
         let seen = earlier.reasons();
         !self.reasons().is_subset(&seen)
     }
@@ -113,7 +56,7 @@ impl Case {
     }
 
     /// Keeps the reasons that the same content was held for before.
-    pub(super) fn absorb(&mut self, mut earlier: Self) {
+    pub(crate) fn absorb(&mut self, mut earlier: Self) {
         let own = self.reasons();
         earlier
             .issues
@@ -128,12 +71,12 @@ impl Case {
     }
 
     /// Ends the hold's id.
-    pub(super) fn edition(&self) -> Text {
+    pub(crate) fn edition(&self) -> Text {
         let seen = (&self.consignment, &self.issues, &self.posts);
         digest(&to_json(&seen))[..8].into()
     }
 
-    pub(super) fn body(&self) -> Box<RawValue> {
+    pub(crate) fn body(&self) -> Box<RawValue> {
         let own = to_raw_value(self).expect("a case is plain data");
         if self.posts.is_empty() {
             return own;

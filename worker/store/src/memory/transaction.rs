@@ -1,15 +1,21 @@
 //! All or nothing: writes are held back, and land only if every key that was read is unchanged.
 
 use std::collections::BTreeSet;
+use std::collections::btree_map::Entry;
 
 use compact_str::{CompactString, format_compact};
 use jiff::Timestamp;
+use waybill_schemas::Text;
 
-use crate::audit::Event;
-use crate::feed::{HEAD, Head};
-use crate::memory::{HEADER, Header};
+use super::{HEAD, HEADER, Head, Header, Memory};
+use crate::encoding::to_json;
+use crate::pages::{self, Page};
 use crate::store::{Batch, Bytes, Edits, Range, Space, get_one, walk};
-use crate::{Change, Error, Memory, Result};
+use crate::version::Micros;
+use crate::{Change, Error, Event, Result};
+
+/// Rows that would need more names than this are written in full, or refused.
+const MOST_NAMES: usize = 1000;
 
 /// It sees its own writes. Dropping it discards them.
 pub struct Transaction<'m> {
@@ -22,6 +28,7 @@ pub struct Transaction<'m> {
     undo: Option<Vec<Replaced>>,
     nonce: u32,
     ids_given: u32,
+    pages_written: i64,
 }
 
 type Replaced = (Space, Bytes, Option<Option<Bytes>>);
@@ -48,6 +55,7 @@ impl Memory {
             undo: None,
             nonce: fastrand::u32(..),
             ids_given: 0,
+            pages_written: 0,
         };
         transaction
             .edits(Space::Meta)
@@ -65,11 +73,14 @@ impl Transaction<'_> {
 
     /// If `work` fails, what it did is undone and the outer transaction can go on.
     pub fn nested<T, E>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, E>) -> Result<T, E> {
-        let (outer, events) = (self.undo.replace(Vec::new()), self.events.len());
+        let outer = self.undo.replace(Vec::new());
+        let events = self.events.len();
+        let names = self.header.names.len();
         let result = work(self);
         let inner = std::mem::replace(&mut self.undo, outer).unwrap_or_default();
         if result.is_err() {
             self.events.truncate(events);
+            self.header.names.truncate(names);
             for (space, key, replaced) in inner.into_iter().rev() {
                 match replaced {
                     Some(value) => self.edits(space).write.insert(key, value),
@@ -102,7 +113,9 @@ impl Transaction<'_> {
         if !self.events.is_empty() {
             // Later than every commit that this one has read from, which keeps a fact's history in order.
             self.now = store.now()?;
-            self.write_pages();
+            for page in pages::of(&self.events) {
+                self.write_page(page);
+            }
         }
         if self.changes().next().is_none() {
             let only_checks = self.batch.values().all(|edits| edits.write.is_empty());
@@ -159,12 +172,21 @@ impl Transaction<'_> {
         if let Some(written) = edits.write.get(key) {
             return Ok(written.as_deref());
         }
-        if !edits.expect.contains_key(key) {
-            edits
-                .expect
-                .insert(key.to_vec(), get_one(store, space, key)?);
-        }
-        Ok(edits.expect[key].as_deref())
+        let expected = match edits.expect.entry(key.to_vec()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => unknown.insert(get_one(store, space, key)?),
+        };
+        Ok(expected.as_deref())
+    }
+
+    /// The keys that have been read and were there, with the values that they had.
+    pub(crate) fn found(&self, space: Space) -> impl Iterator<Item = (&Bytes, &Bytes)> {
+        let read = self
+            .batch
+            .get(&space)
+            .into_iter()
+            .flat_map(|edits| &edits.expect);
+        read.filter_map(|(key, value)| Some((key, value.as_ref()?)))
     }
 
     /// The keys in a short range, this transaction's own among them. The commit does not depend on them.
@@ -197,6 +219,50 @@ impl Transaction<'_> {
                 .for_each(|key| self.write(index, key, None));
             to.into_iter()
                 .for_each(|key| self.write(index, key, Some(Vec::new())));
+        }
+    }
+
+    /// Adds a page to the audit log, and gives the time that its name begins with.
+    pub(crate) fn write_page(&mut self, page: Page) -> Micros {
+        let time = self.next_page_time();
+        self.pages_written += 1;
+        let name = format!("{:014x}{:08x}", time.0, self.nonce).into_bytes();
+        for prefix in page.index {
+            self.write(
+                Space::AuditIndex,
+                [prefix, name.clone()].concat(),
+                Some(Vec::new()),
+            );
+        }
+        self.write(Space::Audit, name, Some(page.packed));
+        time
+    }
+
+    /// Each page has a microsecond of its own, so that its time is enough to find it by.
+    pub(crate) fn next_page_time(&self) -> Micros {
+        Micros(self.now.as_microsecond() + self.pages_written)
+    }
+
+    /// The place of `name` among the header's names. `None` if there is no room for it.
+    pub(crate) fn place_of(&mut self, name: &str) -> Option<u64> {
+        let names = &mut self.header.names;
+        let place = names.iter().position(|known| known == name);
+        let place = place.unwrap_or(names.len());
+        if place == MOST_NAMES {
+            return None;
+        } else if place == names.len() {
+            names.push(name.into());
+            self.write(Space::Meta, HEADER.into(), Some(to_json(&self.header)));
+        }
+        Some(place as u64)
+    }
+
+    /// A row that was written since this transaction began may give a name that its header lacks.
+    /// The commit will fail then, and the work be run again.
+    pub(crate) fn name_at(&self, place: u64) -> Result<Text> {
+        match self.header.names.get(place as usize) {
+            Some(name) => Ok(name.clone()),
+            None => self.memory.header()?.name_at(place),
         }
     }
 

@@ -1,5 +1,8 @@
 //! A handle on one store, and the header that says which store it is.
 
+mod head;
+mod transaction;
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
@@ -7,12 +10,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
+use waybill_schemas::Text;
 use waybill_shared_facts::{Shape, review};
 
 use crate::encoding::{from_json, to_json};
-use crate::feed::Head;
 use crate::store::{Batch, Bytes, Range, Space, Store, get_one, walk};
-use crate::{Error, Result, Transaction};
+use crate::{Error, Result};
+pub(crate) use head::{HEAD, Head};
+pub use transaction::Transaction;
 
 const FORMAT: u32 = 2;
 pub(crate) const HEADER: &[u8] = b"header";
@@ -38,6 +43,9 @@ pub(crate) struct Header {
     /// When an operator last vouched for the store, in microseconds on its clock.
     pub accepted_at: i64,
     pub shapes: BTreeMap<String, Shape>,
+    /// The names of counts and topics, which rows give by their place here. It only grows.
+    #[serde(default)]
+    pub names: Vec<Text>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,6 +61,11 @@ pub struct Info {
 impl Header {
     pub(crate) fn is_out_of_date(&self) -> bool {
         self.format < FORMAT || self.is_upgrading
+    }
+
+    pub(crate) fn name_at(&self, place: u64) -> Result<Text> {
+        let name = self.names.get(place as usize).cloned();
+        name.ok_or_else(|| Error::Damaged("a name that the header lacks".into()))
     }
 
     pub(crate) fn read(store: &dyn Store, bytes: Option<&[u8]>) -> Result<Self> {
@@ -94,6 +107,7 @@ impl Memory {
             shapes: review::shapes()
                 .map(|shape| (shape.name.clone(), shape))
                 .into(),
+            names: Vec::new(),
         };
         let mut batch = Batch::new();
         let meta = batch.entry(Space::Meta).or_default();

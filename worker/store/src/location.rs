@@ -5,10 +5,13 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::copy::UNFINISHED;
-use super::redis_link::{NO_CLUSTER, NO_SENTINEL};
-use super::{Hybrid, Postgres, Redis, Space, Sqlite, Store, get_one};
+use crate::store::{
+    Hybrid, NO_CLUSTER, NO_SENTINEL, Postgres, Redis, Space, Sqlite, Store, get_one,
+};
 use crate::{Error, Memory, Result};
+
+/// In the `Meta` of a copy until it is whole. It lets a second attempt clear the first.
+pub(crate) const UNFINISHED: &[u8] = b"unfinished_copy";
 
 #[derive(Clone, PartialEq, Eq)]
 pub enum Location {
@@ -42,7 +45,7 @@ impl Location {
     }
 
     /// All that a store needs but its header.
-    pub(super) fn create(&self, audit: Option<&Self>) -> Result<Arc<dyn Store>> {
+    pub(crate) fn create(&self, audit: Option<&Self>) -> Result<Arc<dyn Store>> {
         if audit.is_some() && !matches!((self, audit), (Self::Redis(_), Some(Self::Sqlite(_)))) {
             return Err(Error::Invalid(
                 "a hybrid store is --store redis://… with --audit-store sqlite:PATH".into(),

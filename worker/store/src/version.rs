@@ -13,6 +13,11 @@ use waybill_schemas::{Source, Text};
 #[serde(transparent)]
 pub struct Millis(pub i64);
 
+/// A moment, in microseconds since 1970. It names a page of the audit log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Micros(pub i64);
+
 /// Where and when an input was first read. A redrive or a resubmission keeps it.
 ///
 /// As text it is `TIME:PARTITION:OFFSET:TOPIC`, and then `:INCARNATION` if that is known.

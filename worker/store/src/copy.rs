@@ -7,13 +7,11 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::hybrid::is_about_pairing;
-use super::{Batch, Bytes, Location, Range, Space, Store, get_one, walk};
+use crate::location::UNFINISHED;
 use crate::memory::HEADER;
-use crate::{Error, Memory, Result};
+use crate::store::{Batch, Bytes, Range, Space, Store, get_one, is_about_pairing, walk};
+use crate::{Error, Location, Memory, Result};
 
-/// In the target's `Meta` until the copy is whole. It lets a second attempt clear the first.
-pub(super) const UNFINISHED: &[u8] = b"unfinished_copy";
 const COMMIT_ROWS: usize = 10_000;
 const COMMIT_BYTES: usize = 8 << 20;
 
