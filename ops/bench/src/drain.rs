@@ -3,11 +3,11 @@
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use waybill_memory::Memory;
 use waybill_tests::{PATIENCE, Pipeline, Process, unrecorded_offsets};
 
 use crate::process::{cpu_micros, peak_megabytes};
 use crate::stage::Backlog;
+use crate::stores::Store;
 
 /// The first part of a backlog warms a contender up, and is not timed.
 const WARM_UP: f64 = 0.4;
@@ -20,6 +20,8 @@ pub struct Drain {
     pub per_second: f64,
     /// The contender's own CPU time for each record, without the broker's.
     pub cpu_micros: f64,
+    /// Likewise, that of a store's server.
+    pub server_micros: f64,
     pub peak_megabytes: f64,
 }
 
@@ -29,7 +31,7 @@ pub fn drain(
     pipeline: &Pipeline<'_>,
     backlog: &Backlog,
     process: &mut Process,
-    store: Option<&Memory>,
+    store: Option<&Store>,
 ) -> Drain {
     let mut reach = |goal: i64| {
         let (mut last, mut moved) = (0, Instant::now());
@@ -48,8 +50,10 @@ pub fn drain(
         (last, Instant::now(), cpu_micros(process.id()))
     };
     let (first, started, cpu_before) = reach((backlog.records as f64 * WARM_UP) as i64);
+    let server_micros = || store.map_or(0., Store::server_micros);
+    let server_before = server_micros();
     let (last, ..) = reach(backlog.records);
-    while store.is_some_and(|store| unrecorded_offsets(pipeline, store) > 0) {
+    while store.is_some_and(|store| unrecorded_offsets(pipeline, &store.memory) > 0) {
         sleep(LOOK_EVERY);
     }
     let ended = Instant::now();
@@ -62,6 +66,7 @@ pub fn drain(
     Drain {
         per_second: records / (ended - started).as_secs_f64(),
         cpu_micros: (cpu_after - cpu_before) / records,
+        server_micros: (server_micros() - server_before) / records,
         peak_megabytes: peak_megabytes(process.id()).unwrap(),
     }
 }

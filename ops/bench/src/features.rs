@@ -57,10 +57,7 @@ const FEATURES: [(&str, Feature); 15] = [
 ];
 
 pub fn time(stage: &Stage, records: i64, rounds: usize, only: &str) {
-    let chosen: Vec<_> = FEATURES
-        .into_iter()
-        .filter(|(name, feature)| name.contains(only) || matches!(feature, Feature::Plain(_)))
-        .collect();
+    let chosen = chosen(only);
     let mut extras = Vec::new();
     let mut round = || {
         chosen
@@ -70,7 +67,7 @@ pub fn time(stage: &Stage, records: i64, rounds: usize, only: &str) {
     };
     let results: Vec<_> = (0..rounds).map(|_| round()).collect();
     println!(
-        "| `run` with | Records/s | Of the plain rate | CPU a record | Peak memory |\n|---|--:|--:|--:|--:|"
+        "| `run` with | Records/s | Of the plain rate | CPU a record | And the store's server | Peak memory |\n|---|--:|--:|--:|--:|--:|"
     );
     let mut plain = 1.;
     for (row, (name, feature)) in chosen.iter().enumerate() {
@@ -82,12 +79,11 @@ pub fn time(stage: &Stage, records: i64, rounds: usize, only: &str) {
         } else {
             plain
         };
-        let (cpu, memory) = (
-            of(|drain| drain.cpu_micros),
-            of(|drain| drain.peak_megabytes),
-        );
+        let cpu = of(|drain| drain.cpu_micros);
+        let server = of(|drain| drain.server_micros);
+        let memory = of(|drain| drain.peak_megabytes);
         println!(
-            "| {name} | {:.0}k | {:.0}% | {cpu:.1} µs | {memory:.0} MB |",
+            "| {name} | {:.0}k | {:.0}% | {cpu:.1} µs | {server:.1} µs | {memory:.0} MB |",
             rate / 1000.,
             100. * rate / plain
         );
@@ -95,7 +91,7 @@ pub fn time(stage: &Stage, records: i64, rounds: usize, only: &str) {
     if "a 50 ms provider".contains(only) {
         let slow = through_slow_provider(&stage.kafka, "slow-provider", 50_000);
         println!(
-            "| a 50 ms provider, one partition, {} calls | {:.1}k | | | |",
+            "| a 50 ms provider, one partition, {} calls | {:.1}k | | | | |",
             slow.calls,
             slow.records_per_second / 1000.
         );
@@ -106,6 +102,21 @@ pub fn time(stage: &Stage, records: i64, rounds: usize, only: &str) {
     extras
         .into_iter()
         .for_each(|(name, records, figures): Extra| print_row(&name, records, figures));
+}
+
+/// The rows that match any part of `only` between bars, each after the plain row that it is compared with.
+/// A part matches a name that holds it or, with `$` after it, that ends in it.
+fn chosen(only: &str) -> Vec<(&'static str, Feature)> {
+    let is_named = |(name, _): &(&str, Feature)| {
+        let mut parts = only.split('|');
+        parts.any(|part| format!("{name}$").contains(part))
+    };
+    let is_plain = |(_, feature): &(&str, Feature)| matches!(feature, Feature::Plain(_));
+    let groups = FEATURES.chunk_by(|_, next| !is_plain(next));
+    let rows = groups.filter(|group| group.iter().any(is_named)).flatten();
+    rows.filter(|row| is_plain(row) || is_named(row))
+        .copied()
+        .collect()
 }
 
 /// A command that was timed while a broker was at hand.
@@ -132,12 +143,7 @@ fn run_once(
             &flags.iter().map(String::as_str).collect::<Vec<_>>(),
         )
         .start();
-    let result = drain(
-        &pipeline,
-        &backlog,
-        &mut worker,
-        store.as_ref().map(|store| &store.memory),
-    );
+    let result = drain(&pipeline, &backlog, &mut worker, store.as_ref());
     eprintln!(
         "{name}: {:.0} records/s, {:.1} µs of CPU each",
         result.per_second, result.cpu_micros

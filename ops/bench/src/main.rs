@@ -53,7 +53,7 @@ struct Bench {
     #[arg(long)]
     seed: Option<u64>,
 
-    /// Run only the rows whose names hold this text
+    /// Run only the rows whose names hold this text. For `features`, it can be several: `SQLite$|Redis`
     #[arg(long, default_value = "")]
     only: String,
 

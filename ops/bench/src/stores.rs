@@ -4,6 +4,8 @@ use waybill_memory::conformance::{PostgresServer, RedisServer};
 use waybill_memory::{Location, Memory};
 use waybill_tests::Scratch;
 
+use crate::process::cpu_micros_in;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Sqlite,
@@ -47,6 +49,12 @@ impl Store {
             redis,
             folder,
         }
+    }
+
+    /// The CPU time that its server has used so far.
+    pub fn server_micros(&self) -> f64 {
+        let postgres = self.postgres.as_ref().map(PostgresServer::certificates);
+        cpu_micros_in(postgres.unwrap_or(self.folder.path()))
     }
 
     /// On disk, or for Redis in RAM. A write-ahead log, which is used again and again, is left out.
