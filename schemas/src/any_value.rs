@@ -3,6 +3,10 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
+use crate::to_json::Writer;
+
+const USUAL_BYTES: usize = 256;
+
 /// A value of any shape: itself in JSON, and a string of JSON in Avro.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Json<T>(pub T);
@@ -12,7 +16,11 @@ impl<T: Serialize> Serialize for Json<T> {
         if to.is_human_readable() {
             return self.0.serialize(to);
         }
-        to.serialize_str(&serde_json::to_string(&self.0).map_err(ser::Error::custom)?)
+        let mut json = Vec::with_capacity(USUAL_BYTES);
+        self.0
+            .serialize(Writer::new(&mut json))
+            .map_err(ser::Error::custom)?;
+        to.serialize_str(simdutf8::basic::from_utf8(&json).map_err(ser::Error::custom)?)
     }
 }
 

@@ -22,28 +22,37 @@ macro_rules! record {
 
                 fn read(&mut self, next: jiter::Peek, from: &mut Reader<'_>) -> Result<bool, Fault> {
                     // A bit for each field: it was named; it needs a value and has none yet.
-                    let (mut named, mut missing) = (0u32, $(u32::from(<$kind>::REQUIRED) << Position::$field as u32)|+);
+                    let mut named = 0u32;
+                    let mut missing = $(u32::from(<$kind>::REQUIRED) << Position::$field as u32)|+;
+                    let mut has_key = from.open_object(next)?;
+                    // Most senders write the fields in our order, and those are known at a glance.
+                    $(if has_key && from.json.passes_key(concat!('"', stringify!($field), "\":")) {
+                        let bit = 1 << Position::$field as u32;
+                        named |= bit;
+                        if from.field(stringify!($field), &mut self.$field)? {
+                            missing &= !bit;
+                        }
+                        has_key = from.json.has_next_key()?;
+                    })+
                     let mut strays = Vec::new();
-                    let mut key = from.open_object(next)?;
-                    while let Some(name) = key {
-                        match name {
+                    while has_key {
+                        match from.json.key()? {
                             $(stringify!($field) => {
                                 let bit = 1 << Position::$field as u32;
                                 if named & bit != 0 {
                                     return Err(Fault::invalid(concat!("duplicate field `", stringify!($field), "`")));
                                 }
                                 named |= bit;
-                                let next = from.json.peek()?;
-                                if from.within(stringify!($field), next, &mut self.$field)? {
+                                if from.field(stringify!($field), &mut self.$field)? {
                                     missing &= !bit;
                                 }
                             })+
-                            _ => {
+                            name => {
                                 strays.push(Text::from(name));
-                                from.json.next_skip()?;
+                                from.json.skip()?;
                             }
                         }
-                        key = from.json.next_key()?;
+                        has_key = from.json.has_next_key()?;
                     }
                     if !strays.is_empty() {
                         from.note_strays(&strays, (0..NAMES.len()).filter(|at| named >> at & 1 == 0).map(|at| NAMES[at]));

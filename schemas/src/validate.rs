@@ -138,8 +138,10 @@ fn texts(name: &str, list: &mut Vec<Text>, limit: usize) -> Checked {
     list.iter().try_for_each(|text| short(name, text))
 }
 
+#[inline]
 fn is_blank(text: &str) -> bool {
-    text.chars().all(char::is_whitespace)
+    !text.as_bytes().first().is_some_and(u8::is_ascii_graphic)
+        && text.chars().all(char::is_whitespace)
 }
 
 fn short(name: &str, text: &str) -> Checked {

@@ -4,6 +4,8 @@
 
 use serde::ser::{self, Impossible, Serialize};
 
+use crate::ready::READY;
+
 #[derive(Debug, thiserror::Error)]
 #[error("cannot be written as Avro: {0}")]
 pub struct EncodeError(Box<str>);
@@ -18,7 +20,7 @@ type Written = Result<(), EncodeError>;
 
 /// Appends a [`Consignment`](crate::Consignment) or an [`Enriched`](crate::Enriched) event.
 pub fn encode<T: Serialize>(value: &T, out: &mut Vec<u8>) -> Written {
-    value.serialize(Encoder(out))
+    value.serialize(Encoder::new(out))
 }
 
 #[inline]
@@ -31,7 +33,18 @@ fn write_long(number: i64, out: &mut Vec<u8>) {
     out.push(bits as u8);
 }
 
-struct Encoder<'a>(&'a mut Vec<u8>);
+struct Encoder<'a> {
+    out: &'a mut Vec<u8>,
+    /// The bytes to come are Avro already.
+    copies: bool,
+}
+
+impl<'a> Encoder<'a> {
+    #[inline]
+    fn new(out: &'a mut Vec<u8>) -> Self {
+        Self { out, copies: false }
+    }
+}
 
 /// An array or a map, whose count is filled in at its end.
 struct Block<'a> {
@@ -79,24 +92,24 @@ impl<'a> ser::Serializer for Encoder<'a> {
 
     #[inline]
     fn serialize_i64(self, number: i64) -> Written {
-        write_long(number, self.0);
+        write_long(number, self.out);
         Ok(())
     }
 
     #[inline]
     fn serialize_bool(self, truth: bool) -> Written {
-        self.0.push(truth.into());
+        self.out.push(truth.into());
         Ok(())
     }
 
     fn serialize_f32(self, number: f32) -> Written {
-        self.0.extend_from_slice(&number.to_le_bytes());
+        self.out.extend_from_slice(&number.to_le_bytes());
         Ok(())
     }
 
     #[inline]
     fn serialize_f64(self, number: f64) -> Written {
-        self.0.extend_from_slice(&number.to_le_bytes());
+        self.out.extend_from_slice(&number.to_le_bytes());
         Ok(())
     }
 
@@ -107,8 +120,10 @@ impl<'a> ser::Serializer for Encoder<'a> {
 
     #[inline]
     fn serialize_bytes(self, bytes: &[u8]) -> Written {
-        write_long(bytes.len() as i64, self.0);
-        self.0.extend_from_slice(bytes);
+        if !self.copies {
+            write_long(bytes.len() as i64, self.out);
+        }
+        self.out.extend_from_slice(bytes);
         Ok(())
     }
 
@@ -119,15 +134,17 @@ impl<'a> ser::Serializer for Encoder<'a> {
 
     #[inline]
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Written {
-        write_long(1, self.0);
+        write_long(1, self.out);
         value.serialize(self)
     }
 
+    #[inline]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(
-        self,
-        _: &'static str,
+        mut self,
+        name: &'static str,
         value: &T,
     ) -> Written {
+        self.copies = name == READY;
         value.serialize(self)
     }
 
@@ -137,10 +154,10 @@ impl<'a> ser::Serializer for Encoder<'a> {
 
     #[inline]
     fn serialize_seq(self, _: Option<usize>) -> Result<Block<'a>, EncodeError> {
-        let start = self.0.len();
-        self.0.push(0);
+        let start = self.out.len();
+        self.out.push(0);
         Ok(Block {
-            out: self.0,
+            out: self.out,
             start,
             count: 0,
         })
@@ -183,7 +200,7 @@ impl ser::SerializeStruct for Encoder<'_> {
 
     #[inline]
     fn serialize_field<T: Serialize + ?Sized>(&mut self, _: &'static str, value: &T) -> Written {
-        value.serialize(Encoder(self.0))
+        value.serialize(Encoder::new(self.out))
     }
 
     /// Only an empty `Option` or sequence is ever left out, and either is one zero.
@@ -204,7 +221,7 @@ impl ser::SerializeSeq for Block<'_> {
     #[inline]
     fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
         self.count += 1;
-        value.serialize(Encoder(self.out))
+        value.serialize(Encoder::new(self.out))
     }
 
     #[inline]
@@ -228,7 +245,7 @@ impl ser::SerializeMap for Block<'_> {
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
-        value.serialize(Encoder(self.out))
+        value.serialize(Encoder::new(self.out))
     }
 
     fn end(self) -> Written {

@@ -83,7 +83,7 @@ impl<T: Field> Field for Vec<T> {
             if !from.within(index, next, append(self)?)? && T::REQUIRED {
                 return Err(Fault::invalid("an entry is null"));
             }
-            entry = from.json.array_step()?;
+            entry = from.json.next_entry()?;
         }
         Ok(true)
     }
@@ -93,11 +93,12 @@ impl Field for Metadata {
     const REQUIRED: bool = false;
 
     fn read(&mut self, next: Peek, from: &mut Reader<'_>) -> Result<bool, Fault> {
-        let mut key = from.open_object(next)?.map(Text::from);
-        while let Some(name) = key {
+        let mut has_key = from.open_object(next)?;
+        while has_key {
+            let name = from.json.key()?.into();
             let next = from.json.peek()?;
-            *append(&mut self.0)? = (name, from.spelling(next)?.into());
-            key = from.json.next_key()?.map(Text::from);
+            *append(&mut self.0)? = (name, from.json.spelling(next)?.into());
+            has_key = from.json.has_next_key()?;
         }
         Ok(true)
     }

@@ -1,7 +1,8 @@
 //! Walks a record's JSON, and keeps note of field names that were mistyped.
 
-use jiter::{Jiter, JiterError, Peek};
+use jiter::Peek;
 
+use super::cursor::Cursor;
 use super::field::Field;
 use crate::fault::{Fault, Place};
 use crate::spelling::is_near_miss;
@@ -10,24 +11,15 @@ use crate::{Issue, Text};
 const MOST_NEAR_MISSES: usize = 16;
 
 pub(crate) struct Reader<'a> {
-    pub json: Jiter<'a>,
-    text: &'a str,
+    pub json: Cursor<'a>,
     /// The path so far, the name as typed and the field that it was likely meant for.
     near_misses: Vec<(String, Text, &'static str)>,
-}
-
-impl From<JiterError> for Fault {
-    #[cold]
-    fn from(error: JiterError) -> Self {
-        Self::invalid(error.error_type.to_string())
-    }
 }
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str) -> Self {
         Self {
-            json: Jiter::new(text.as_bytes()),
-            text,
+            json: Cursor::new(text),
             near_misses: Vec::new(),
         }
     }
@@ -35,48 +27,48 @@ impl<'a> Reader<'a> {
     /// Reads all of the text into `slot`. False if it is null.
     pub fn whole(&mut self, slot: &mut impl Field) -> Result<bool, Fault> {
         let next = self.json.peek()?;
-        let found = self.nullable(next, slot)?;
+        let found = !self.json.passes_null() && slot.read(next, self)?;
         self.json.finish()?;
         Ok(found)
     }
 
-    /// Reads the value at a field or an entry into `slot`. False if it is null or blank.
-    #[inline]
+    /// Reads the value of a field into `slot`. False if it is null or blank.
+    #[inline(always)]
+    pub fn field(&mut self, name: &'static str, slot: &mut impl Field) -> Result<bool, Fault> {
+        let next = self.json.peek()?;
+        self.within(name, next, slot)
+    }
+
+    /// The same, at a field or an entry whose start has been peeked.
+    #[inline(always)]
     pub fn within(
         &mut self,
         place: impl Place,
         next: Peek,
         slot: &mut impl Field,
     ) -> Result<bool, Fault> {
+        if self.json.passes_null() {
+            return Ok(false);
+        }
         let known = self.near_misses.len();
-        let found = self.nullable(next, slot);
-        if self.near_misses.len() > known {
-            self.near_misses[known..]
-                .iter_mut()
-                .for_each(|(path, ..)| place.prefix(path));
-        }
-        found.map_err(|fault| fault.at(place))
-    }
-
-    #[inline]
-    fn nullable(&mut self, next: Peek, slot: &mut impl Field) -> Result<bool, Fault> {
-        if next == Peek::Null {
-            Ok(self.json.known_null().map(|()| false)?)
-        } else {
-            slot.read(next, self)
+        match slot.read(next, self) {
+            Ok(found) if self.near_misses.len() == known => Ok(found),
+            outcome => self.note_place(place, known, outcome),
         }
     }
 
-    /// A string's text, or any other value as it was written. So no number passes through a float.
-    #[inline]
-    pub fn spelling(&mut self, next: Peek) -> Result<&str, Fault> {
-        let start = self.json.current_index();
-        match next {
-            Peek::String => return Ok(self.json.known_str()?),
-            _ if next.is_num() => self.json.known_number_bytes(next).map(drop)?,
-            _ => self.json.known_skip(next)?,
+    /// Puts the place before the path of a fault, and of each near miss but those that were `known`.
+    #[cold]
+    fn note_place(
+        &mut self,
+        place: impl Place,
+        known: usize,
+        outcome: Result<bool, Fault>,
+    ) -> Result<bool, Fault> {
+        for (path, ..) in &mut self.near_misses[known..] {
+            place.prefix(path);
         }
-        Ok(&self.text[start..self.json.current_index()])
+        outcome.map_err(|fault| fault.at(place))
     }
 
     #[inline]
@@ -85,15 +77,15 @@ impl<'a> Reader<'a> {
             Peek::Array | Peek::Object => Err(Fault::invalid(
                 "expected a single value, not a list or an object",
             )),
-            _ => self.spelling(next),
+            _ => self.json.spelling(next),
         }
     }
 
-    /// Gives the first key.
+    /// False if it is empty.
     #[inline]
-    pub fn open_object(&mut self, next: Peek) -> Result<Option<&str>, Fault> {
+    pub fn open_object(&mut self, next: Peek) -> Result<bool, Fault> {
         if next == Peek::Object {
-            Ok(self.json.known_object()?)
+            Ok(self.json.enter_object())
         } else {
             Err(Fault::invalid("expected an object"))
         }
@@ -103,7 +95,7 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn open_list(&mut self, next: Peek) -> Result<Option<Peek>, Fault> {
         if next == Peek::Array {
-            Ok(self.json.known_array()?)
+            self.json.first_entry()
         } else {
             Err(Fault::invalid("expected a list"))
         }

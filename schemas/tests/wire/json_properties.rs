@@ -72,7 +72,8 @@ proptest! {
     #[test]
     fn what_we_write_we_read(consignment in consignment()) {
         let json = serde_json::to_value(&consignment).unwrap();
-        for text in [json.to_string(), format!("\u{feff}{json:#}\r\n"), as_a_form_sends_it(json).to_string()] {
+        let in_our_order = [serde_json::to_string(&consignment).unwrap(), serde_json::to_string_pretty(&consignment).unwrap()];
+        for text in in_our_order.into_iter().chain([json.to_string(), format!("\u{feff}{json:#}\r\n"), as_a_form_sends_it(json).to_string()]) {
             let decoded = decode(text.as_bytes()).unwrap();
             prop_assert_eq!((&decoded.consignment, decoded.issues), (&consignment, vec![]));
         }
@@ -83,8 +84,12 @@ proptest! {
     #![proptest_config(seeded(3_000))]
 
     #[test]
-    fn only_json_is_accepted_and_only_other_text_is_undecodable(changes in proptest::collection::vec((any::<Index>(), select(&b"{}[]\",:\\ u0e-.9n\xff\0"[..])), 1..4)) {
-        let mut bytes = example().to_string().into_bytes();
+    fn only_json_is_accepted_and_only_other_text_is_undecodable(is_in_our_order in any::<bool>(), changes in proptest::collection::vec((any::<Index>(), select(&b"{}[]\",:\\ u0e-.9n\xff\0"[..])), 1..4)) {
+        let sorted = example().to_string().into_bytes();
+        let mut bytes = match is_in_our_order {
+            true => serde_json::to_vec(&decode(&sorted).unwrap().consignment).unwrap(),
+            false => sorted,
+        };
         changes.into_iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = byte);
         let is_json = str::from_utf8(&bytes).is_ok_and(|text| serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok());
         let undecodable = decode(&bytes).is_err_and(|rejection| rejection.reason == Reason::Undecodable);

@@ -9,5 +9,6 @@ mod described;
 mod first_release;
 mod json_examples;
 mod json_properties;
+mod json_writing;
 mod oracle;
 mod sheets;
