@@ -89,7 +89,7 @@ impl Board {
         self.pass_times.get_or_insert_default();
     }
 
-    /// How long each timed pass took.
+    /// How long each timed pass took. Boards that settled together have equal shares of a pass.
     pub fn pass_times(&self) -> &[Duration] {
         self.pass_times.as_deref().unwrap_or_default()
     }

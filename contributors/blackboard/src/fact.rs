@@ -187,6 +187,7 @@ pub enum FactRef {
 pub struct FactId(pub(crate) u32);
 
 impl FactId {
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }

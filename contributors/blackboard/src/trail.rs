@@ -15,6 +15,19 @@ pub struct Contribution<'a> {
     pub outcome: Outcome,
     /// What was claimed, if it no longer stands.
     pub value: Option<Value<'a>>,
+    #[serde(skip)]
+    pub likeness: Likeness,
+}
+
+/// Under one wiring, it is equal for contributions that differ in nothing but their values.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Likeness {
+    pass: u32,
+    contributor: u32,
+    fact: u32,
+    key: u32,
+    confidence: u8,
+    outcome: u8,
 }
 
 impl Board {
@@ -27,25 +40,30 @@ impl Board {
         &'a self,
         facts: &'a [FactId],
     ) -> impl ExactSizeIterator<Item = Contribution<'a>> {
-        self.memory.trail.iter().map(move |entry| {
-            let claim = entry.claim.map(|id| &self.memory.claims[id]);
-            let fact = claim.map(|claim| claim.fact).or_else(|| {
-                self.memory.layout.members[entry.contributor]
-                    .writes
-                    .first()
-                    .copied()
-            });
-            let is_kept =
-                |id: usize| facts.contains(&self.memory.claims[id].fact) || !self.memory.stands(id);
+        let memory = &self.memory;
+        memory.trail.iter().map(move |entry| {
+            let claim = entry.claim.map(|id| &memory.claims[id]);
+            let first_written = || memory.layout.members[entry.contributor].writes.first();
+            let fact = claim.map(|claim| &claim.fact).or_else(first_written);
+            let confidence = claim.map_or(0.into(), |claim| claim.confidence);
+            let is_kept = |id: usize| facts.contains(&memory.claims[id].fact) || !memory.stands(id);
             let kept = entry.claim.filter(|&id| entry.is_new && is_kept(id));
             Contribution {
                 pass: entry.pass,
-                contributor: self.memory.layout.name(entry.contributor),
-                fact: fact.map_or("", |fact| &self.memory.layout.fact(fact).name),
-                key: claim.and_then(|claim| (self.memory.layout.fact(claim.fact).label)(claim.key)),
-                confidence: claim.map_or(0.into(), |claim| claim.confidence),
+                contributor: memory.layout.name(entry.contributor),
+                fact: fact.map_or("", |&fact| &memory.layout.fact(fact).name),
+                key: claim.and_then(|claim| (memory.layout.fact(claim.fact).label)(claim.key)),
+                confidence,
                 outcome: entry.outcome,
-                value: kept.map(|id| self.memory.value_of(&self.memory.claims[id])),
+                value: kept.map(|id| memory.value_of(&memory.claims[id])),
+                likeness: Likeness {
+                    pass: entry.pass,
+                    contributor: entry.contributor as u32,
+                    fact: claim.map_or(0, |claim| claim.fact.index() as u32),
+                    key: claim.map_or(0, |claim| claim.key as u32),
+                    confidence: confidence.percent(),
+                    outcome: entry.outcome as u8,
+                },
             }
         })
     }

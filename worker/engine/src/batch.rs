@@ -14,6 +14,7 @@ use crate::providers::{Replied, Woken};
 const FULL_RECORDS: usize = 128;
 const FULL_BYTES: usize = 128 << 10;
 const FULL_EVENT_BYTES: usize = 2 << 20;
+const LARGE_EVENT_BYTES: usize = 128 << 10;
 /// The board of a record whose event is so large takes several megabytes.
 const HEAVY_EVENT_BYTES: usize = 1 << 20;
 
@@ -52,6 +53,8 @@ pub struct Record {
     key: Option<Span>,
     value: Option<Span>,
     headers: Span,
+    /// Its board will take much more room than a usual one.
+    pub(crate) is_large: bool,
     pub(crate) replies: Vec<Replied>,
 }
 
@@ -93,6 +96,7 @@ impl Batch {
             key,
             value,
             headers,
+            is_large: expected > LARGE_EVENT_BYTES,
             replies: Vec::new(),
         });
     }

@@ -1,49 +1,40 @@
-//! One thread's board and buffers: it decodes a record, settles the board and writes the event.
+//! One thread's boards and buffers. It decodes a few records, settles their boards together and writes the events.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use waybill_blackboard::{Board, Halt};
-use waybill_schemas::{Date, Issue, Reason, Rejection, Status, header};
-use waybill_shared_facts::Pinned;
+use waybill_blackboard::{Board, settle_together};
+use waybill_schemas::{Reason, Rejection};
 
 use crate::batch::{Batch, State};
-use crate::decode::Input;
 use crate::engine::Engine;
 use crate::input::Scratch;
 use crate::job::Job;
-use crate::outcome::{DeadLetter, NoEvent};
-use crate::plan::Plan;
-use crate::providers::{Replied, Wait};
-use crate::replica::SharedFacts;
-use crate::settings::{OnUnsettled, Settings};
-use crate::telemetry::BoardTally;
-use crate::{event, summary, verdict};
+use crate::outcome::NoEvent;
+use crate::providers::Wait;
+use crate::stages::{Stages, Written};
+
+/// Enough that each stage runs from the cache, and few enough that their boards stay in it.
+const TOGETHER: usize = 32;
 
 /// The records of a batch that must wait, each with its place.
 pub type Parked = Vec<(usize, Wait)>;
 
+/// A record's place in its batch, and what came of it.
+type Tried = (usize, Result<Written, NoEvent>);
+
 pub struct Enricher {
-    plan: Arc<Plan>,
-    board: Board,
-    scratch: Scratch,
-    tally: Option<BoardTally>,
-    pinned: Option<Pinned>,
-    /// Of the event that was written last.
-    summary: Option<Arc<waybill_memory::Outcome>>,
+    boards: Vec<Board>,
+    scratches: Vec<Scratch>,
+    stages: Stages,
 }
 
 impl Enricher {
     pub fn new(engine: &Engine) -> Self {
-        let plan = engine.plan.load_full();
-        let tally = || BoardTally::new(&plan.wiring);
         Self {
-            board: Board::new(plan.wiring.clone()),
-            scratch: Scratch::default(),
-            tally: engine.settings.board_metrics.then(tally),
-            pinned: None,
-            summary: None,
-            plan,
+            boards: Vec::new(),
+            scratches: Vec::new(),
+            stages: Stages::new(engine),
         }
     }
 
@@ -53,174 +44,90 @@ impl Enricher {
         if let Some(wait) = engine.pause.wait().filter(|_| !batch.records.is_empty()) {
             return vec![(0, wait)];
         }
-        if !Arc::ptr_eq(&engine.plan.load(), &self.plan) {
+        if !Arc::ptr_eq(&engine.plan.load(), &self.stages.plan) {
             *self = Self::new(engine);
         }
         // After the plan, so that it holds all that the plan reads.
-        self.pinned = engine.shared.as_ref().and_then(|shared| shared.pin());
+        self.stages.pinned = engine.shared.as_ref().and_then(|shared| shared.pin());
         let mut events = std::mem::take(&mut batch.events);
-        let mut parked = Vec::new();
-        for at in 0..batch.records.len() {
-            let record = &batch.records[at];
-            let (State::Waiting, Some(value)) = (&record.state, batch.value(record)) else {
-                continue;
-            };
-            let provenance = batch.provenance(record);
-            let supersedes = batch
-                .own_header(record, header::SUPERSEDES)
-                .and_then(|json: String| serde_json::from_str(&json).ok());
-            let job = Job {
-                value,
-                schema_header: batch.header(record, header::SCHEMA_ID),
-                record: Some((batch, record)),
-                writer: batch.writer.as_deref(),
-                millis: provenance
-                    .as_ref()
-                    .map_or(record.millis, |first| first.millis),
-                source: provenance.as_ref().map(|first| &first.source),
-                supersedes: supersedes.as_ref(),
-                store_version: batch.own_header(record, header::STORE_VERSION).unwrap_or(0),
-                replies: &record.replies,
-            };
-            let start = events.len();
-            batch.records[at].state = match self.enrich(engine, &job, &mut events) {
-                Ok(status) => State::Enriched(status, start..events.len()),
-                Err(NoEvent::Dead(letter)) => State::Dead(letter),
-                Err(NoEvent::Skipped) => State::Skipped,
-                Err(NoEvent::Parked(wait)) => {
-                    parked.push((at, wait));
-                    State::Waiting
-                }
-            };
-            batch.records[at].summary = self.summary.take();
-        }
-        if let Some(tally) = &mut self.tally {
-            tally.publish();
+        let is_waiting = |&at: &usize| matches!(batch.records[at].state, State::Waiting);
+        let waiting: Vec<_> = (0..batch.records.len()).filter(is_waiting).collect();
+        let mut tried = Vec::with_capacity(waiting.len());
+        // A board keeps the room of its largest record, so large records all take the first.
+        let runs = waiting.chunk_by(|_, &next| !batch.records[next].is_large);
+        for group in runs.flat_map(|run| run.chunks(TOGETHER)) {
+            self.try_together(engine, batch, group, &mut events, &mut tried);
         }
         batch.events = events;
+        if let Some(tally) = &mut self.stages.tally {
+            tally.publish();
+        }
+        let mut parked = Vec::new();
+        for (at, outcome) in tried {
+            let record = &mut batch.records[at];
+            match outcome {
+                Ok(written) => {
+                    record.state = State::Enriched(written.status, written.span);
+                    record.summary = written.summary;
+                }
+                Err(NoEvent::Dead(letter)) => record.state = State::Dead(letter),
+                Err(NoEvent::Skipped) => record.state = State::Skipped,
+                Err(NoEvent::Parked(wait)) => parked.push((at, wait)),
+            }
+        }
         parked
     }
 
-    /// Appends the event to `out`. Whatever goes wrong costs this record alone.
-    fn enrich(
+    /// Appends to `events` those of the records at these places.
+    fn try_together(
         &mut self,
         engine: &Engine,
-        job: &Job<'_>,
-        out: &mut Vec<u8>,
-    ) -> Result<Status, NoEvent> {
-        let start = out.len();
-        let mut scratch = std::mem::take(&mut self.scratch);
-        let attempt = AssertUnwindSafe(|| self.try_enrich(engine, job, &mut scratch, out));
-        let status = catch_unwind(attempt).unwrap_or_else(|_| {
-            self.board = Board::new(self.plan.wiring.clone());
-            let cause = "reading or writing the record panicked; the log says where";
-            Err(Rejection::new(Reason::ContributorFailed, cause).into())
-        });
-        self.scratch = scratch;
-        status.inspect_err(|_| out.truncate(start))
-    }
-
-    fn try_enrich(
-        &mut self,
-        engine: &Engine,
-        job: &Job<'_>,
-        scratch: &mut Scratch,
-        out: &mut Vec<u8>,
-    ) -> Result<Status, NoEvent> {
-        let admit =
-            |shared: &Arc<SharedFacts>| shared.admit(self.pinned.as_ref(), job.store_version);
-        let mut shared = engine
-            .shared
-            .as_ref()
-            .map(admit)
-            .transpose()
-            .map_err(NoEvent::Parked)?;
-        let mut input = engine.decode(job, scratch)?;
-        let uncorrected = match &mut shared {
-            Some(shared) => verdict::lay_over(&mut input.consignment, shared)?,
-            None => None,
-        };
-        let text = input.text;
-        self.lay_out(input, job)?;
-        if let Some((slot, shared)) = self.plan.shared.zip(shared) {
-            self.board.give(slot, shared);
+        batch: &Batch,
+        places: &[usize],
+        events: &mut Vec<u8>,
+        tried: &mut Vec<Tried>,
+    ) {
+        let stages = &mut self.stages;
+        while self.boards.len() < places.len() {
+            self.boards.push(Board::new(stages.plan.wiring.clone()));
+            self.scratches.push(Scratch::default());
         }
-        let unsettled = self.settle(&engine.settings, job)?;
-        let released = verdict::released_issues(&self.board, &self.plan);
-        let mut event = event::of(
-            &self.board,
-            &self.plan,
-            job,
-            unsettled.as_ref(),
-            released.as_deref(),
-        );
-        event.consignment = uncorrected.as_ref().or(event.consignment);
-        let status = event.status;
-        if engine.shared.is_some() && job.source.is_some() {
-            self.summary = summary::of(&event, &self.board, &self.plan);
-        }
-        engine.settings.codec.encode(event, text, out)?;
-        Ok(status)
-    }
-
-    fn lay_out(&mut self, mut input: Input<'_>, job: &Job<'_>) -> Result<(), Rejection> {
-        let board = &mut self.board;
-        let slots = &self.plan.slots;
-        let ship_date = input
-            .consignment
-            .ship_date
-            .or_else(|| Date::of_millis(job.millis));
-        let ship_date = ship_date.ok_or_else(|| {
-            Rejection::invalid("ship_date: missing, and the record's timestamp is no date")
-        })?;
-        board.clear();
-        board.give(slots.ship_date, ship_date);
-        board.give(slots.now, job.millis);
-        board.give(slots.consignment, input.consignment);
-        self.plan
-            .providers
-            .tell(board, job.replies, &mut input.issues);
-        if !input.issues.is_empty() {
-            board.give_all(slots.issue, input.issues);
-        }
-
-        Ok(())
-    }
-
-    /// Gives an issue if the board is unsettled and is to be published even so.
-    fn settle(&mut self, settings: &Settings, job: &Job<'_>) -> Result<Option<Issue>, NoEvent> {
-        if let Some(tally) = &self.tally {
-            tally.ask_for_timings(&mut self.board);
-        }
-        let outcome = self.board.settle(settings.max_passes);
-        if let Some(rejection) = job.replies.iter().find_map(Replied::rejection) {
-            return Err(self.dead_letter(rejection));
-        }
-        let halt = match outcome {
-            Err(Halt::Waiting(calls)) => {
-                return Err(NoEvent::Parked(
-                    self.plan.providers.ask(calls, job.patience()),
-                ));
+        let mut all_laid = Vec::with_capacity(places.len());
+        for (&at, scratch) in places.iter().zip(&mut self.scratches) {
+            let job = Job::of(batch, &batch.records[at]);
+            let board = &mut self.boards[all_laid.len()];
+            match contained(board, |board| stages.lay_out(engine, &job, scratch, board)) {
+                Ok(laid) => all_laid.push((at, job, laid)),
+                Err(no_event) => tried.push((at, Err(no_event))),
             }
-            outcome => outcome.err(),
-        };
-        if let Some(tally) = &mut self.tally {
-            tally.count(&self.board);
         }
-        let Some(halt) = halt else { return Ok(None) };
-        let reason = match halt {
-            Halt::Unsettled { .. } if settings.on_unsettled == OnUnsettled::Partial => {
-                return Ok(Some(Issue::partial("unsettled", "", halt.to_string())));
+        let boards = &mut self.boards[..all_laid.len()];
+        if let Some(tally) = &mut stages.tally {
+            tally.ask_for_timings(boards);
+        }
+        let outcomes = settle_together(boards, engine.settings.max_passes);
+        for (((at, job, laid), board), outcome) in all_laid.iter().zip(boards).zip(outcomes) {
+            let start = events.len();
+            let written = contained(board, |board| {
+                let unsettled = stages.judge(&engine.settings, job, board, outcome)?;
+                stages.write(engine, job, laid, board, unsettled.as_ref(), events)
+            });
+            if written.is_err() {
+                events.truncate(start);
             }
-            Halt::Unsettled { .. } => Reason::Unsettled,
-            Halt::Invalid { .. } => Reason::Invalid,
-            Halt::Failed { .. } | Halt::Waiting(_) => Reason::ContributorFailed,
-        };
-        Err(self.dead_letter(Rejection::new(reason, halt.to_string())))
+            tried.push((*at, written));
+        }
     }
+}
 
-    fn dead_letter(&self, rejection: Rejection) -> NoEvent {
-        let board = Some(self.board.snapshot());
-        NoEvent::Dead(Box::new(DeadLetter { rejection, board }))
-    }
+/// Whatever goes wrong costs this record alone.
+fn contained<T>(
+    board: &mut Board,
+    work: impl FnOnce(&mut Board) -> Result<T, NoEvent>,
+) -> Result<T, NoEvent> {
+    catch_unwind(AssertUnwindSafe(|| work(board))).unwrap_or_else(|_| {
+        *board = Board::new(board.wiring().clone());
+        let cause = "reading or writing the record panicked; the log says where";
+        Err(Rejection::new(Reason::ContributorFailed, cause).into())
+    })
 }

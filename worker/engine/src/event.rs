@@ -1,21 +1,21 @@
 //! Reads a finished board as an enriched event.
 
 use serde::{Serialize, Serializer};
-use waybill_blackboard::{Board, FactId, Value, View};
+use waybill_blackboard::{Board, Value, View};
 use waybill_builtin::facts::{End, Fields};
-use waybill_schemas::{
-    CommodityCode, Customs, Enriched, Issue, Json, Origin, Status, Text, TrailEntry,
-};
+use waybill_schemas::{CommodityCode, Customs, Enriched, Issue, Json, Origin, Status, Text};
 
 use crate::job::Job;
 use crate::plan::Plan;
+use crate::trail::{Pieces, Trail};
 
 /// `unsettled` is the issue that marks a board which the user chose to publish unfinished.
 /// `released` stands in for the board's issues, after a reviewer's release.
 pub fn of<'a>(
     board: &'a Board,
     plan: &'a Plan,
-    job: &Job<'a>,
+    job: &'a Job<'_>,
+    pieces: &'a Pieces,
     unsettled: Option<&'a Issue>,
     released: Option<&'a [Issue]>,
 ) -> Enriched<'a, Fields<'a>, Facts<'a>, Trail<'a>> {
@@ -35,7 +35,7 @@ pub fn of<'a>(
         id: &consignment.id,
         status: statuses.max().unwrap_or(Status::Complete),
         settled: unsettled.is_none(),
-        supersedes: job.supersedes,
+        supersedes: job.supersedes.as_ref(),
         issues,
         ship_date: *view.known(slots.ship_date).expect("it was given"),
         address: address(End::To),
@@ -53,8 +53,12 @@ pub fn of<'a>(
             Vec::new()
         },
         passes: board.passes(),
-        trail: Trail(board, &plan.kept_in_trail),
-        source: job.source,
+        trail: Trail {
+            board,
+            kept: &plan.kept_in_trail,
+            pieces,
+        },
+        source: job.source.as_ref(),
         versions: &plan.versions,
         consignment: Some(consignment),
     }
@@ -130,27 +134,5 @@ impl Serialize for Extra<'_> {
             Self::One(value) => value.serialize(to),
             Self::Union(sets) => to.collect_seq(sets.iter().flat_map(Value::members)),
         }
-    }
-}
-
-/// With the facts that bear on decisions and have no field in the event, whose values it keeps.
-pub struct Trail<'a>(&'a Board, &'a [FactId]);
-
-impl Serialize for Trail<'_> {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_seq(self.0.trail_keeping(self.1).map(|entry| TrailEntry {
-            pass: entry.pass,
-            contributor: entry.contributor,
-            fact: entry.fact,
-            key: entry.key.map(|key| match key {
-                waybill_blackboard::KeyLabel::Name(name) => Text::const_new(name),
-                waybill_blackboard::KeyLabel::Index(index) => {
-                    compact_str::ToCompactString::to_compact_string(&index)
-                }
-            }),
-            confidence: entry.confidence.percent(),
-            outcome: entry.outcome.as_str(),
-            value: entry.value.map(Json),
-        }))
     }
 }

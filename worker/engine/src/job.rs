@@ -1,12 +1,11 @@
 //! One record, with all that is known of where it came from.
 
-use waybill_schemas::Source;
 use waybill_schemas::avro::Reader;
+use waybill_schemas::{Source, header};
 
 use crate::batch::{Batch, Record};
 use crate::providers::{Patience, Replied};
 
-#[derive(Clone, Copy, Default)]
 pub struct Job<'a> {
     pub value: &'a [u8],
     /// Schema Registry's framing, where it came as a header.
@@ -17,15 +16,33 @@ pub struct Job<'a> {
     pub record: Option<(&'a Batch, &'a Record)>,
     /// The record's time, in milliseconds since 1970.
     pub millis: i64,
-    pub source: Option<&'a Source>,
-    pub supersedes: Option<&'a Source>,
+    pub source: Option<Source>,
+    pub supersedes: Option<Source>,
     /// The store's version that holds the verdict, for a record that was resubmitted.
     pub store_version: u64,
     /// What providers have replied so far.
     pub replies: &'a [Replied],
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    pub fn of(batch: &'a Batch, record: &'a Record) -> Self {
+        let provenance = batch.provenance(record);
+        let supersedes: Option<String> = batch.own_header(record, header::SUPERSEDES);
+        Self {
+            value: batch.value(record).unwrap_or_default(),
+            schema_header: batch.header(record, header::SCHEMA_ID),
+            record: Some((batch, record)),
+            writer: batch.writer.as_deref(),
+            millis: provenance
+                .as_ref()
+                .map_or(record.millis, |first| first.millis),
+            source: provenance.map(|first| first.source),
+            supersedes: supersedes.and_then(|json| serde_json::from_str(&json).ok()),
+            store_version: batch.own_header(record, header::STORE_VERSION).unwrap_or(0),
+            replies: &record.replies,
+        }
+    }
+
     pub fn patience(&self) -> Patience {
         if self.source.is_some() {
             Patience::Endless

@@ -26,8 +26,10 @@ pub mod reload;
 mod replica;
 pub mod runtime;
 mod settings;
+mod stages;
 mod summary;
 pub mod telemetry;
+mod trail;
 mod verdict;
 pub mod web;
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use waybill_blackboard::{Board, Halt};
+use waybill_blackboard::{Board, Call, Halt, settle_together};
 
 use crate::naive::Naive;
 use crate::scripted::{Scripted, Seen, board, facts, scripted, trail};
@@ -141,6 +141,33 @@ let answers = Arc::default();
             outcome.ok().map(|()| FACTS.map(|fact| facts(&board).get(fact).copied()))
         };
         prop_assert_eq!(with_source(5), with_source(0));
+    }
+
+    #[test]
+    fn boards_settle_together_as_each_does_alone(recipes in graphs(), askers in any::<u16>(), passes in 1..6u32) {
+        let mut contributors = cook(&recipes);
+        contributors.iter_mut().enumerate().for_each(|(n, one)| one.asks = askers >> n & 1 == 1);
+        // Each board has had the replies that the one before waited for, so each takes another course.
+        let mut alone = board(&contributors).unwrap();
+        let mut boards = Vec::new();
+        let mut expected = Vec::new();
+        let mut answered: Vec<Call> = Vec::new();
+        for _ in 0..4 {
+            let mut twin = Board::new(alone.wiring().clone());
+            alone.clear();
+            for call in &answered {
+                alone.reply(call.clone(), Ok("yes".into()));
+                twin.reply(call.clone(), Ok("yes".into()));
+            }
+            let outcome = alone.settle(passes);
+            if let Err(Halt::Waiting(calls)) = &outcome {
+                answered.extend(calls.clone());
+            }
+            expected.push((outcome, trail(&alone)));
+            boards.push(twin);
+        }
+        let outcomes = settle_together(&mut boards, passes).into_iter();
+        prop_assert_eq!(outcomes.zip(boards.iter().map(trail)).collect::<Vec<_>>(), expected);
     }
 
     #[test]

@@ -18,11 +18,43 @@ pub struct BoardTally {
     labels: Vec<usize>,
     counts: Vec<u32>,
     counters: Vec<Counter>,
-    passes: Histogram,
-    durations: [Histogram; PASSES.len()],
+    passes: Repeats,
+    durations: [Repeats; PASSES.len()],
     /// By label.
     turn_times: Vec<Histogram>,
     boards_until_timing: u32,
+}
+
+/// Gives a histogram each run of equal values at once. Boards that settled together have many.
+struct Repeats {
+    histogram: Histogram,
+    value: f64,
+    count: usize,
+}
+
+impl Repeats {
+    fn new(histogram: Histogram) -> Self {
+        Self {
+            histogram,
+            value: 0.,
+            count: 0,
+        }
+    }
+
+    fn record(&mut self, value: f64) {
+        if value != self.value {
+            self.publish();
+            self.value = value;
+        }
+        self.count += 1;
+    }
+
+    fn publish(&mut self) {
+        if self.count > 0 {
+            let count = std::mem::take(&mut self.count);
+            self.histogram.record_many(self.value, count);
+        }
+    }
 }
 
 impl BoardTally {
@@ -34,7 +66,7 @@ impl BoardTally {
         );
         describe_histogram!(
             "waybill_pass_duration_seconds",
-            "Time that one pass over a board took."
+            "A board's share of the time that a pass took over the boards that settled with it."
         );
         describe_histogram!(
             "waybill_contributor_seconds",
@@ -63,9 +95,10 @@ impl BoardTally {
             boards_until_timing: gap_between_timings(),
             counts: vec![0; counters.len()],
             counters,
-            passes: histogram!("waybill_passes"),
+            passes: Repeats::new(histogram!("waybill_passes")),
             durations: PASSES
-                .map(|pass| histogram!("waybill_pass_duration_seconds", "pass" => pass)),
+                .map(|pass| histogram!("waybill_pass_duration_seconds", "pass" => pass))
+                .map(Repeats::new),
         }
     }
 
@@ -75,24 +108,27 @@ impl BoardTally {
             let row = self.labels[contributor] * PASSES.len() + place(pass as usize);
             self.counts[row * OUTCOMES + outcome as usize] += 1;
         }
-        self.passes.record(board.passes());
-        (1..)
-            .zip(board.pass_times())
-            .for_each(|(pass, time)| self.durations[place(pass)].record(*time));
-        match self.boards_until_timing.checked_sub(1) {
-            Some(left) => self.boards_until_timing = left,
-            None => self.record_turn_times(board),
+        self.passes.record(board.passes().into());
+        for (pass, time) in (1..).zip(board.pass_times()) {
+            self.durations[place(pass)].record(time.as_secs_f64());
+        }
+        if !board.turn_times().is_empty() {
+            self.record_turn_times(board);
         }
     }
 
-    pub fn ask_for_timings(&self, board: &mut Board) {
-        board.time_passes();
-        if self.boards_until_timing == 0 {
-            board.time_turns();
+    pub fn ask_for_timings(&mut self, boards: &mut [Board]) {
+        for board in boards {
+            board.time_passes();
+            self.boards_until_timing =
+                self.boards_until_timing.checked_sub(1).unwrap_or_else(|| {
+                    board.time_turns();
+                    gap_between_timings()
+                });
         }
     }
 
-    fn record_turn_times(&mut self, board: &Board) {
+    fn record_turn_times(&self, board: &Board) {
         let mut by_label = BTreeMap::<usize, Duration>::new();
         for (contributor, time) in board.turn_times() {
             *by_label.entry(self.labels[*contributor]).or_default() += *time;
@@ -100,10 +136,11 @@ impl BoardTally {
         for (label, time) in by_label {
             self.turn_times[label].record(time);
         }
-        self.boards_until_timing = gap_between_timings();
     }
 
     pub fn publish(&mut self) {
+        self.passes.publish();
+        self.durations.iter_mut().for_each(Repeats::publish);
         for (count, counter) in self
             .counts
             .iter_mut()
