@@ -1,5 +1,6 @@
 //! Logs, metrics and probes.
 
+mod histograms;
 mod http;
 mod logs;
 mod process;

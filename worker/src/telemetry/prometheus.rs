@@ -2,47 +2,51 @@
 
 use std::fmt::Write;
 use std::sync::{Mutex, OnceLock};
-use std::time::Duration;
 
 use anyhow::Result;
-use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusHandle};
+use metrics::{Counter, Gauge, Histogram, Key, KeyName, Metadata, Recorder, SharedString, Unit};
+use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle, PrometheusRecorder};
 
-use crate::engine::runtime;
+use super::histograms::Histograms;
 
-const PASSES: &[f64] = &[1., 2., 3., 4., 5., 6., 8., 10., 20., 50., 100.];
-const PASS_SECONDS: &[f64] = &[
-    1e-7, 5e-7, 1e-6, 2.5e-6, 5e-6, 1e-5, 2.5e-5, 5e-5, 1e-4, 1e-3, 1e-2, 0.1,
-];
-const SECONDS: &[f64] = &[
-    0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1., 2.5, 5., 10., 30., 60., 300., 1800.,
-];
-
+static HISTOGRAMS: Histograms = Histograms::new();
 static HANDLE: OnceLock<PrometheusHandle> = OnceLock::new();
 /// Kept apart from the recorder, which cannot forget a partition that has moved to another worker.
 static LAG: Mutex<Vec<(String, i32, i64)>> = Mutex::new(Vec::new());
 
+/// The exporter's counters and gauges, and our histograms.
+struct Metrics(PrometheusRecorder);
+
+impl Recorder for Metrics {
+    fn describe_counter(&self, name: KeyName, unit: Option<Unit>, about: SharedString) {
+        self.0.describe_counter(name, unit, about);
+    }
+
+    fn describe_gauge(&self, name: KeyName, unit: Option<Unit>, about: SharedString) {
+        self.0.describe_gauge(name, unit, about);
+    }
+
+    fn describe_histogram(&self, name: KeyName, _: Option<Unit>, about: SharedString) {
+        HISTOGRAMS.describe(&name, &about);
+    }
+
+    fn register_counter(&self, key: &Key, metadata: &Metadata<'_>) -> Counter {
+        self.0.register_counter(key, metadata)
+    }
+
+    fn register_gauge(&self, key: &Key, metadata: &Metadata<'_>) -> Gauge {
+        self.0.register_gauge(key, metadata)
+    }
+
+    fn register_histogram(&self, key: &Key, _: &Metadata<'_>) -> Histogram {
+        HISTOGRAMS.register(key)
+    }
+}
+
 pub fn install_metrics() -> Result<()> {
-    let handle = PrometheusBuilder::new()
-        .set_buckets(SECONDS)?
-        .set_buckets_for_metric(Matcher::Full("waybill_passes".into()), PASSES)?
-        .set_buckets_for_metric(
-            Matcher::Full("waybill_pass_duration_seconds".into()),
-            PASS_SECONDS,
-        )?
-        .set_buckets_for_metric(
-            Matcher::Full("waybill_contributor_seconds".into()),
-            PASS_SECONDS,
-        )?
-        .install_recorder()?;
-    let handle = HANDLE.get_or_init(|| handle);
-    // Samples pile up until they are folded into buckets, whether or not anyone scrapes.
-    runtime::get().spawn(async {
-        loop {
-            tokio::time::sleep(Duration::from_millis(250)).await;
-            handle.run_upkeep();
-        }
-    });
-    Ok(())
+    let recorder = PrometheusBuilder::new().build_recorder();
+    HANDLE.get_or_init(|| recorder.handle());
+    Ok(metrics::set_global_recorder(Metrics(recorder))?)
 }
 
 /// Replaces the lag of every topic and partition.
@@ -55,6 +59,7 @@ pub fn render_metrics() -> String {
         .get()
         .map(PrometheusHandle::render)
         .unwrap_or_default();
+    HISTOGRAMS.render(&mut text);
     text.push_str("# HELP waybill_consumer_lag Offsets between the committed position and the end of each partition that this worker owns.\n");
     text.push_str("# TYPE waybill_consumer_lag gauge\n");
     // Kafka allows no character in a topic's name that would need escaping.
