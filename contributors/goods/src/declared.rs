@@ -64,19 +64,24 @@ impl Nomenclature {
         }
     }
 
+    /// The digits that [`check`](Self::check) gives, without judging a code that can be read only one way.
+    pub(crate) fn digits(&self, typed: &str) -> Option<Text> {
+        match digits_of(typed)? {
+            (digits, false) => Some(digits),
+            _ => self.check(typed).digits,
+        }
+    }
+
     fn fault(&self, digits: &str) -> Option<Fault> {
         let Some(subheading) = digits.get(..GLOBAL) else {
             return Some(Fault::Short);
         };
         // Further digits are judged only by lines that go that far, and then the most detailed decide.
-        let deepest = self
-            .listing
-            .under(subheading)
-            .map(|(code, _)| code.len())
-            .max();
+        let lines = self.listing.codes_under(subheading);
+        let deepest = lines.iter().map(|code| code.digits()).max();
         let is_listed = deepest.is_some_and(|deepest| {
             let judged = &digits[..digits.len().min(deepest)];
-            self.lists(judged) || self.ends_in_leaf(digits)
+            judged == subheading || self.lists(judged) || self.ends_in_leaf(digits)
         });
         (!is_listed).then_some(Fault::Unknown)
     }
@@ -84,16 +89,18 @@ impl Nomenclature {
     /// Whether the digits start with a listed code that has none beneath it.
     fn ends_in_leaf(&self, digits: &str) -> bool {
         (GLOBAL..digits.len()).any(|length| {
-            self.listing
-                .under(&digits[..length])
-                .map(|(code, _)| code)
-                .eq([&digits[..length]])
+            let lines = self.listing.codes_under(&digits[..length]);
+            matches!(lines, [only] if only.digits() == length)
         })
     }
 }
 
 /// The digits, and whether they are shaped like a code whose leading zero a spreadsheet dropped.
 pub(crate) fn digits_of(typed: &str) -> Option<(Text, bool)> {
+    let is_bare = typed.bytes().all(|byte| byte.is_ascii_digit());
+    if is_bare && matches!(typed.len(), 6 | 8 | 10) {
+        return Some((typed.into(), false));
+    }
     let typed = typed
         .trim()
         .trim_start_matches(['\'', '='])

@@ -116,6 +116,6 @@ impl Nomenclature {
 
     /// Whether any listed code starts with these digits.
     pub(crate) fn lists(&self, digits: &str) -> bool {
-        self.listing.under(digits).next().is_some()
+        !self.listing.codes_under(digits).is_empty()
     }
 }

@@ -25,12 +25,12 @@ impl Country {
             .then(|| Self(letters.map(|letter| letter.to_ascii_uppercase())))
     }
 
-    /// The two capital letters.
     /// Whether a house number follows the street's name there.
     pub fn puts_number_last(self) -> bool {
         conventions(self).is_some_and(|conventions| conventions.number_last)
     }
 
+    /// The two capital letters.
     pub fn as_str(&self) -> &str {
         str::from_utf8(&self.0).unwrap_or_default()
     }
@@ -151,7 +151,9 @@ fn index(table: &str) -> Names {
 
 /// The country that `name` means: an ISO code of any kind, or a name in one of 78 languages, in any case.
 pub fn country(name: &str) -> Option<Country> {
-    named(name).or_else(|| by_formal_name(name))
+    by_code(name)
+        .or_else(|| named(name))
+        .or_else(|| by_formal_name(name))
 }
 
 /// The country that has this very name.

@@ -27,6 +27,7 @@ mod packed;
 mod places;
 mod point;
 mod postcode;
+mod recurring;
 pub mod sample;
 mod slots;
 mod spelling;

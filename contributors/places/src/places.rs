@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::countries::{self, Country, SLOTS, slot};
 use crate::gazetteer::Gazetteer;
@@ -12,12 +13,15 @@ use crate::spelling::checksum;
 /// The folder, inside a data directory, that holds one pack for each imported country.
 pub(crate) const FOLDER: &str = "places";
 
+static NEXT_EDITION: AtomicU64 = AtomicU64::new(1);
 static UNPACKED: [OnceLock<Box<Gazetteer>>; SLOTS] = [const { OnceLock::new() }; SLOTS];
 
 /// Normalises and locates addresses. A country is unpacked when it is first needed.
 #[derive(Default)]
 pub struct Places {
     imported: BTreeMap<Country, (Pack, OnceLock<Box<Gazetteer>>)>,
+    /// Tells apart the sets of data that this process has opened. The built-in one is zero.
+    pub(crate) edition: u64,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -58,6 +62,7 @@ impl Places {
         if !folder.exists() {
             return Ok(places);
         }
+        places.edition = NEXT_EDITION.fetch_add(1, Ordering::Relaxed);
         for entry in folder
             .read_dir()
             .map_err(|cause| unreadable(&folder, cause))?

@@ -135,17 +135,19 @@ impl Postcode {
 
 /// The letters and digits of something short enough to be a postcode. French CEDEX marks are routing, not code.
 pub(crate) fn compact(text: &str) -> Option<CompactString> {
-    let mut compact = CompactString::default();
+    let mut bytes = [0; 20];
+    let mut length = 0;
     for letter in text.chars() {
         match letter {
-            _ if letter.is_ascii_alphanumeric() => compact.push(letter.to_ascii_uppercase()),
+            _ if letter.is_ascii_alphanumeric() => {
+                *bytes.get_mut(length)? = letter.to_ascii_uppercase() as u8;
+                length += 1;
+            }
             _ if letter.is_alphanumeric() => return None,
             _ => {}
         }
-        if compact.len() > 20 {
-            return None;
-        }
     }
+    let mut compact = CompactString::from_utf8(&bytes[..length]).ok()?;
     if compact.len() >= 10 && &compact[5..10] == "CEDEX" {
         compact.truncate(5);
     }

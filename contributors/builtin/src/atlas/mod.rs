@@ -262,6 +262,9 @@ pub fn plain_name(name: &str) -> Text {
         Some((first, rest)) if is_county(first) => rest,
         _ => name,
     };
+    if name.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return Text::from(name).to_ascii_lowercase();
+    }
     let letters = name.chars().filter(|letter| letter.is_alphanumeric());
     letters.flat_map(char::to_lowercase).collect()
 }

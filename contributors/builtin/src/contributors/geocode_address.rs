@@ -37,7 +37,10 @@ impl Contributor for GeocodeAddress {
         let (mut doubts, mut issues) = (Vec::new(), Vec::new());
         let claims = End::BOTH.map(|end| {
             let address = addresses.get(end)?;
-            let Located { location, doubt } = self.places.locate(&address);
+            let Located { location, doubt } = match end {
+                End::To => self.places.locate(&address),
+                End::From => self.places.locate_recurring(&address),
+            };
             if let Some(issue) = doubt.map(|doubt| doubt_issue(end, doubt)) {
                 doubts.extend((end == End::To).then(|| issue.code.clone()));
                 issues.push(issue);

@@ -63,11 +63,14 @@ impl Contributor for NormaliseAddress {
     fn contribute(&self, consignment: Self::Reads<'_>) -> Result<Self::Writes, Stop> {
         let normalise = |end: End| {
             let invalid = |error| Stop::Invalid(format!("{}.country: {error}", end.as_str()));
-            self.places
-                .normalise(end.party(&consignment))
-                .map_err(invalid)
+            let normalised = match end {
+                End::To => self.places.normalise(&consignment.to),
+                End::From => self.places.normalise_recurring(&consignment.from),
+            };
+            normalised.map_err(invalid)
         };
-        let (mut to, from) = (normalise(End::To)?, normalise(End::From)?);
+        let mut to = normalise(End::To)?;
+        let from = normalise(End::From)?;
         let mut issues: Vec<_> = [
             street_issue(&to.address),
             postcode_issue(End::To, &to),

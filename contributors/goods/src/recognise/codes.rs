@@ -45,7 +45,7 @@ impl CodeSet {
 
 /// The built-in subheading of a code as it was typed. One from another edition takes its neighbour in the heading.
 pub fn subheading_of(typed: &str, nomenclature: &Nomenclature) -> Option<u32> {
-    let digits = nomenclature.check(typed).digits?;
+    let digits = nomenclature.digits(typed)?;
     // A heading alone is no code to declare, but "2208" still says spirits.
     let code = match digits.len() {
         4 => digits.parse::<u32>().ok()? * 100,

@@ -20,22 +20,30 @@ const ZEROS: [char; 16] = [
     '\u{c66}', '\u{ce6}', '\u{d66}', '\u{e50}', '\u{ed0}', '\u{f20}', '\u{1040}', '\u{17e0}',
 ];
 
+/// By byte, whether it is printable ASCII that starts no entity.
+const USUAL: [bool; 256] = {
+    let mut usual = [false; 256];
+    let mut byte = b' ';
+    while byte <= b'~' {
+        usual[byte as usize] = byte != b'&';
+        byte += 1;
+    }
+    usual
+};
+
 /// Single spaces, nothing invisible, no HTML entities and no loose commas, or nothing if the text is blank or filler.
 pub(super) fn tidy(text: &str) -> Option<Text> {
-    let mut plain = true;
-    let mut last = 0;
-    for &byte in text.as_bytes() {
-        plain &= matches!(byte, b' '..=b'~') & (byte != b'&') & (byte != b' ' || last != b' ');
-        last = byte;
-    }
-    let mut tidy = if plain {
+    let bytes = text.as_bytes();
+    let is_usual = |byte: &u8| USUAL[usize::from(*byte)];
+    let is_plain = bytes.iter().all(is_usual) && !bytes.array_windows().any(|pair| pair == b"  ");
+    let mut tidy = if is_plain {
         Text::from(text)
     } else {
         respaced(&unescaped(text))
     };
-    let trimmed = tidy.trim_matches([' ', ',', ';']);
-    if trimmed.len() < tidy.len() {
-        tidy = trimmed.into();
+    let is_loose = |letter: char| matches!(letter, ' ' | ',' | ';');
+    if tidy.starts_with(is_loose) || tidy.ends_with(is_loose) {
+        tidy = tidy.trim_matches(is_loose).into();
     }
     let is_it = |filler: &&str| filler.eq_ignore_ascii_case(&tidy);
     let filler = tidy.starts_with(['n', 'N', 'u', 'U', '#']) && FILLER.iter().any(is_it);

@@ -139,3 +139,26 @@ fn no_jumble_panics_or_loses_a_digit() {
         );
     }
 }
+
+#[test]
+fn an_address_that_recurs_gets_the_answers_of_a_new_one() {
+    let places = Places::built_in();
+    let mut parties = samples(5_000);
+    // The same text in other fields is another address.
+    let moved = |party: &Party| Party {
+        city: party.region.clone(),
+        region: party.city.clone(),
+        ..party.clone()
+    };
+    parties.extend(samples(200).iter().map(moved));
+    for party in parties
+        .iter()
+        .chain(&parties[..200])
+        .chain(parties.iter().rev())
+    {
+        let normalised = places.normalise(party).unwrap();
+        assert_eq!(places.normalise_recurring(party).unwrap(), normalised);
+        let address = &normalised.address;
+        assert_eq!(places.locate_recurring(address), places.locate(address));
+    }
+}

@@ -130,10 +130,13 @@ fn compacted(postcode: &str) -> Text {
     if postcode.bytes().all(|byte| byte == b'0') {
         return Text::default();
     }
-    postcode
-        .chars()
-        .filter(char::is_ascii_alphanumeric)
-        .take(8)
-        .map(|c| c.to_ascii_uppercase())
-        .collect()
+    let mut bytes = [0; 8];
+    let characters = postcode.bytes().filter(u8::is_ascii_alphanumeric);
+    let filled = bytes.iter_mut().zip(characters);
+    let mut length = 0;
+    for (slot, byte) in filled {
+        *slot = byte.to_ascii_uppercase();
+        length += 1;
+    }
+    Text::from_utf8(&bytes[..length]).unwrap_or_default()
 }
