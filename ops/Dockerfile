@@ -25,6 +25,7 @@ COPY waybill /usr/local/bin/
 COPY docs/data-sources.md LICENSE-* /usr/share/doc/waybill/
 
 FROM ${BUILD_IMAGE} AS build
+RUN rustup component add llvm-tools
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \

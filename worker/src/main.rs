@@ -8,7 +8,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// Under a backlog, the default of a second keeps some 50 MB of librdkafka's freed buffers.
 const KEEP_FREED_MILLIS: std::ffi::c_long = 25;
 
-fn main() {
+fn main() -> std::process::ExitCode {
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, KEEP_FREED_MILLIS);
-    waybill::exit_now(waybill::main())
+    let code = waybill::main();
+    // The first build of `ops/optimise` writes its counts in an exit handler.
+    if cfg!(profiling) {
+        return code;
+    }
+    waybill::exit_now(code)
 }
