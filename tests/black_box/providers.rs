@@ -82,7 +82,7 @@ pub fn went_without(event: &Value) -> bool {
 #[test]
 fn calls_of_one_partition_overlap_and_its_order_holds() {
     let _turn = heavy();
-    let run = through_slow_provider(Kafka::shared(), "provider-slow", 3_000);
+    let run = through_slow_provider(Kafka::shared(), "provider-slow", 3_000, 512);
     assert!(
         run.calls == 3_000 && (2..=512).contains(&run.most_at_once),
         "{run:?}"

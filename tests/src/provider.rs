@@ -99,7 +99,7 @@ impl Provider {
                 socket.set_reuseaddr(true).unwrap();
                 socket.bind(address.parse().unwrap()).unwrap();
                 let listener = socket
-                    .listen(1024)
+                    .listen(4096)
                     .unwrap()
                     .tap_io(|stream| drop(stream.set_nodelay(true)));
                 tokio::select! { _ = axum::serve(listener, routes) => {}, _ = dropped => {} }
@@ -192,14 +192,19 @@ pub struct SlowRun {
     pub most_at_once: usize,
 }
 
-/// Sends distinct addresses through one partition and a geocoder that takes 50 ms, under the settings
-/// of `docs/providers.md`. It panics unless each came out once, in order, with the geocoder's answer.
-pub fn through_slow_provider(kafka: &Kafka, group: &str, records: usize) -> SlowRun {
+/// Sends distinct addresses through one partition and a geocoder that takes 50 ms.
+/// It panics unless each came out once, in order, with the geocoder's answer.
+pub fn through_slow_provider(
+    kafka: &Kafka,
+    group: &str,
+    records: usize,
+    concurrency: usize,
+) -> SlowRun {
     let provider = Provider::start(|_| Response::ok(PLACE).after(Duration::from_millis(50)));
     let (pipeline, folder) = (Pipeline::new(kafka, group, 1), Scratch::default());
     pipeline.send((1..=records).map(numbered));
     let settings = format!(
-        "[contributors.nominatim]\nurl = '{}'\nconcurrency = 512\ntimeout = '1m'",
+        "[contributors.nominatim]\nurl = '{}'\nconcurrency = {concurrency}\ntimeout = '1m'",
         provider.url()
     );
     let _worker = pipeline

@@ -10,6 +10,7 @@ use waybill_tests::{Scratch, binary, run, waybill};
 use crate::drain::median;
 use crate::process::{children_cpu_micros, peak_megabytes};
 use crate::samples::{self, lines_of};
+use crate::{screening, warehouse};
 
 const LARGE: usize = 1_000_000;
 const MEDIUM: usize = 100_000;
@@ -32,6 +33,7 @@ pub fn time(seed: u64, rounds: usize, only: &str) {
     };
     timer.enrich();
     timer.growth();
+    timer.shop(seed);
     timer.others();
     timer.memory();
 }
@@ -149,6 +151,43 @@ impl Timer<'_> {
         }
     }
 
+    fn shop(&self, seed: u64) {
+        let folder = Scratch::default();
+        let config = warehouse::shop(&folder);
+        let orders = |count: usize, shape: &str| {
+            let generate = ["generate", &count.to_string(), "--seed", &self.seed];
+            folder.write(shape, run(called(&generate).args(["--as", shape])))
+        };
+        for count in [SMALL, 10 * SMALL] {
+            let export = orders(count, "shopify-csv");
+            let workbook = self.path("orders.xlsx");
+            samples::write_workbook(&export, &workbook);
+            for (name, arguments) in [
+                ("CSV in", &["enrich", &config, &export][..]),
+                ("CSV in and out", &["enrich", &config, &export, "--csv"]),
+                ("`.xlsx` in", &["enrich", &config, &workbook]),
+            ] {
+                self.row(&format!("shop: {count} orders, {name}"), count, arguments);
+            }
+        }
+        for entries in [SMALL, 10 * SMALL] {
+            let list = folder.write("denied.csv", screening::own_list(entries, seed));
+            let import = ["data", "import", &list, "--data-dir", &self.path("lists")];
+            self.row(
+                &format!("shop: `data import`, {entries} denied parties"),
+                entries,
+                &import,
+            );
+        }
+        let flags = warehouse::set_up(&folder, seed);
+        let order = orders(1, "shopify");
+        self.time("shop: one order with a warehouse's whole set-up", 1, || {
+            let mut command = called(&["enrich", &order]);
+            command.args(&flags);
+            command
+        });
+    }
+
     fn others(&self) {
         let (one, medium) = (self.generate(1), self.generate(MEDIUM));
         self.row("`generate`, one", 1, &["generate", "1"]);
@@ -180,7 +219,7 @@ impl Timer<'_> {
     }
 
     fn memory(&self) {
-        for rows in [1_000, LARGE] {
+        for rows in [MEDIUM, LARGE] {
             let file = self.folder.write("blocked.csv", samples::blocklist(rows));
             let store = format!("--store=sqlite:{}", self.path("store.db"));
             let fresh_import = || {
@@ -204,6 +243,13 @@ impl Timer<'_> {
                 rows,
                 &["memory", "list", "blocked_account", &store],
             );
+            self.time("`memory copy` of them", rows, || {
+                let copy = format!(
+                    "--to=sqlite:{}",
+                    self.path(&format!("{}.db", fastrand::u64(..)))
+                );
+                called(&["memory", "copy", &store, &copy])
+            });
             self.row(
                 "`memory search` among them",
                 1,
@@ -245,7 +291,7 @@ impl Timer<'_> {
 
     /// Says whether the row was chosen.
     fn time(&self, name: &str, records: usize, prepare: impl Fn() -> Command) -> bool {
-        let is_chosen = name.contains(self.only);
+        let is_chosen = self.only.split('|').any(|part| name.contains(part));
         if is_chosen {
             let runs: Vec<_> = (0..self.rounds).map(|_| measure(&mut prepare())).collect();
             print_row(

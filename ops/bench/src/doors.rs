@@ -28,7 +28,7 @@ pub fn time(seed: u64, points: u64) {
     let folder = waybill_tests::Scratch::default();
     let file = folder.path().join("points.csv");
     let places = Places::built_in();
-    let asked = write_points(&file, points, &places, &mut Rng::with_seed(seed));
+    let asked = write_points(&file, "US", points, &places, &mut Rng::with_seed(seed));
 
     let mut import = waybill_tests::waybill();
     import
@@ -67,8 +67,14 @@ pub fn time(seed: u64, points: u64) {
     );
 }
 
-/// Lays streets around real US postcodes, and returns an even sample of their addresses.
-fn write_points(file: &Path, points: u64, places: &Places, rng: &mut Rng) -> Vec<Asked> {
+/// Lays streets around a country's real postcodes, and returns an even sample of their addresses.
+pub fn write_points(
+    file: &Path,
+    code: &str,
+    points: u64,
+    places: &Places,
+    rng: &mut Rng,
+) -> Vec<Asked> {
     let mut out = BufWriter::new(File::create(file).unwrap());
     writeln!(
         out,
@@ -78,7 +84,7 @@ fn write_points(file: &Path, points: u64, places: &Places, rng: &mut Rng) -> Vec
     let mut asked = Vec::new();
     let mut written = 0;
     while written < points {
-        let party = sample::party_in(country("US").unwrap(), rng);
+        let party = sample::party_in(country(code).unwrap(), rng);
         let place = places.normalise(&party).unwrap().address;
         let (Some(near), Some(town), Some(postcode)) =
             (places.locate(&place).location, &place.city, &place.postcode)

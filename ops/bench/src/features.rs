@@ -8,9 +8,9 @@ use waybill_tests::{Record, Scratch, Sender, block_on, run, through_slow_provide
 
 use crate::commands::{measure, print_row};
 use crate::drain::{Drain, audit_with_skips, drain, median, number_of};
-use crate::samples;
 use crate::stage::{Backlog, Format, PARTITIONS, Stage, in_repository};
 use crate::stores::{Kind, Store};
+use crate::{protobuf, samples, warehouse};
 
 const POISON: &str = "JSON, 10% poison";
 
@@ -20,6 +20,9 @@ enum Feature {
     Mapping,
     /// Whole Shopify orders, with a catalogue and boxes.
     Shop,
+    /// The shop with a large catalogue, rate cards, denied parties, address points and rules.
+    Warehouse,
+    Protobuf,
     Rules(usize),
     /// With this many shared facts, which a rule probes.
     Store(Kind, usize),
@@ -29,13 +32,15 @@ enum Feature {
 }
 
 /// Each is compared with the plain row above it.
-const FEATURES: [(&str, Feature); 15] = [
+const FEATURES: &[(&str, Feature)] = &[
     ("JSON", Feature::Plain(Format::Json)),
     ("JSON, a mapping of every field", Feature::Mapping),
     (
         "JSON, whole Shopify orders, a catalogue and boxes",
         Feature::Shop,
     ),
+    ("JSON, a warehouse's whole set-up", Feature::Warehouse),
+    ("Protobuf in, JSON out", Feature::Protobuf),
     ("JSON, 100 rules", Feature::Rules(100)),
     ("JSON, 1,000 rules", Feature::Rules(1_000)),
     (POISON, Feature::Poison),
@@ -89,7 +94,7 @@ pub fn time(stage: &Stage, records: i64, rounds: usize, only: &str) {
         );
     }
     if "a 50 ms provider".contains(only) {
-        let slow = through_slow_provider(&stage.kafka, "slow-provider", 50_000);
+        let slow = through_slow_provider(&stage.kafka, "slow-provider", 200_000, 2_048);
         println!(
             "| a 50 ms provider, one partition, {} calls | {:.1}k | | | | |",
             slow.calls,
@@ -134,7 +139,7 @@ fn run_once(
         Feature::Store(kind, _) => Some(Store::new(kind)),
         _ => None,
     };
-    let flags = flags(feature, &folder, store.as_ref());
+    let flags = flags(stage, feature, &folder, store.as_ref());
     let pipeline = stage.pipeline(&backlog);
     let mut worker = stage
         .worker(
@@ -175,7 +180,7 @@ fn run_once(
     result
 }
 
-fn flags(feature: Feature, folder: &Scratch, store: Option<&Store>) -> Vec<String> {
+fn flags(stage: &Stage, feature: Feature, folder: &Scratch, store: Option<&Store>) -> Vec<String> {
     let rules = |count, screening| {
         format!(
             "--rules={}",
@@ -187,12 +192,12 @@ fn flags(feature: Feature, folder: &Scratch, store: Option<&Store>) -> Vec<Strin
             "--mapping={}",
             in_repository("worker/tests/mappings/every_field.toml")
         )],
-        Feature::Shop => {
-            run(waybill()
-                .args(["generate", "0", "--as", "shopify", "--shop-files"])
-                .arg(folder.path()));
-            vec![format!("--config={}/waybill.toml", folder.path().display())]
-        }
+        Feature::Shop => vec![warehouse::shop(folder)],
+        Feature::Warehouse => warehouse::set_up(folder, stage.seed),
+        Feature::Protobuf => vec![
+            "--input-format=protobuf".into(),
+            format!("--schema-registry={}", stage.registry()),
+        ],
         Feature::Rules(count) => vec![rules(count, false)],
         Feature::Store(_, facts) => {
             let mut flags = store.unwrap().flags.clone();
@@ -216,7 +221,15 @@ fn flags(feature: Feature, folder: &Scratch, store: Option<&Store>) -> Vec<Strin
 fn backlog(stage: &Stage, records: i64, feature: Feature) -> Backlog {
     match feature {
         Feature::Plain(format) => stage.backlog(format, records, PARTITIONS),
-        Feature::Shop => stage.shop_backlog(records),
+        Feature::Shop | Feature::Warehouse => stage.shop_backlog(records),
+        Feature::Protobuf => {
+            let schema = json!({"schemaType": "PROTOBUF", "schema": protobuf::SCHEMA});
+            let id = register(stage, "protobuf-writer", &schema);
+            let descriptor = protobuf::descriptor();
+            altered(stage, "protobuf", Format::Json, records, |_, value| {
+                *value = protobuf::framed(&descriptor, id, value)
+            })
+        }
         Feature::Partitions => stage.backlog(Format::Json, records, 10 * PARTITIONS),
         Feature::Poison => {
             altered(
@@ -244,7 +257,12 @@ fn backlog(stage: &Stage, records: i64, feature: Feature) -> Backlog {
                 .insert(0, json!({"name": "channel", "type": "string"}));
             let start = [
                 &[0][..],
-                &register(stage, &schema).to_be_bytes(),
+                &register(
+                    stage,
+                    "another-writer",
+                    &json!({"schema": schema.to_string()}),
+                )
+                .to_be_bytes(),
                 b"\x06web",
             ]
             .concat();
@@ -286,14 +304,14 @@ pub fn altered(
     Backlog { topic, ..usual }
 }
 
-fn register(stage: &Stage, schema: &Value) -> u32 {
-    let url = format!("{}/subjects/another-writer/versions", stage.registry());
+fn register(stage: &Stage, subject: &str, body: &Value) -> u32 {
+    let url = format!("{}/subjects/{subject}/versions", stage.registry());
     let request = reqwest::Client::builder()
         .no_proxy()
         .build()
         .unwrap()
         .post(url)
-        .json(&json!({"schema": schema.to_string()}));
+        .json(body);
     let answer: Value = block_on(async { request.send().await.unwrap().json().await.unwrap() });
     answer["id"].as_u64().unwrap() as u32
 }

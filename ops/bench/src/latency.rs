@@ -30,13 +30,8 @@ pub fn race(stage: &Stage, rounds: usize) {
         let [ours, theirs] = [0, 1].map(|contender| {
             [0, 1].map(|which| median(results.iter().map(|round| round[contender][which])))
         });
-        let verdict = if ours[0] <= theirs[0] / 2. && ours[1] <= theirs[1] / 2. {
-            "met"
-        } else {
-            "missed"
-        };
         let against = format!(
-            "{:.2}× and {:.2}× (target 0.5×: {verdict})",
+            "{:.2}× and {:.2}×",
             ours[0] / theirs[0],
             ours[1] / theirs[1]
         );

@@ -13,6 +13,7 @@ mod latency;
 mod packing;
 mod prices;
 mod process;
+mod protobuf;
 mod race;
 mod recording;
 mod rivals;
@@ -22,6 +23,7 @@ mod screening;
 mod stage;
 mod stores;
 mod storm;
+mod warehouse;
 
 use std::cell::LazyCell;
 use std::path::PathBuf;
@@ -53,7 +55,7 @@ struct Bench {
     #[arg(long)]
     seed: Option<u64>,
 
-    /// Run only the rows whose names hold this text. For `features`, it can be several: `SQLite$|Redis`
+    /// Run only the rows whose names hold this text. For `features` and `commands`, it can be several: `SQLite$|Redis`
     #[arg(long, default_value = "")]
     only: String,
 

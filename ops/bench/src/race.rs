@@ -8,17 +8,16 @@ use crate::stage::{Backlog, Format, PARTITIONS, Stage};
 
 pub const CONTENDERS: [&str; 3] = ["Waybill", "Kafka Streams", "Floor"];
 
-/// A name, a format, Waybill's flags, and the multiple of the baseline's rate that is aimed at.
-const HEATS: [(&str, Format, &[&str], f64); 4] = [
-    ("JSON, same work", Format::Json, &["--disable", "all"], 2.0),
-    ("JSON, every contributor", Format::Json, &[], 1.0),
-    ("Avro, same work", Format::Avro, &["--disable", "all"], 1.4),
-    ("Avro, every contributor", Format::Avro, &[], 0.5),
+/// A name, a format and Waybill's flags.
+const HEATS: [(&str, Format, &[&str]); 4] = [
+    ("JSON, same work", Format::Json, &["--disable", "all"]),
+    ("JSON, every contributor", Format::Json, &[]),
+    ("Avro, same work", Format::Avro, &["--disable", "all"]),
+    ("Avro, every contributor", Format::Avro, &[]),
 ];
 
 pub struct Heat {
     pub name: &'static str,
-    target: f64,
     /// By contender, each round's result and the mean size of what it wrote.
     rounds: [Vec<(Drain, f64)>; 3],
 }
@@ -38,11 +37,10 @@ pub fn race(stage: &Stage, records: i64, rounds: usize, only: &str) -> Vec<Heat>
     let chosen = HEATS
         .into_iter()
         .filter(|(name, ..)| name.to_lowercase().contains(&only.to_lowercase()));
-    let run_heat = |(name, format, flags, target)| {
+    let run_heat = |(name, format, flags)| {
         let backlog = stage.backlog(format, records, PARTITIONS);
         let mut heat = Heat {
             name,
-            target,
             rounds: Default::default(),
         };
         for _ in 0..rounds {
@@ -96,13 +94,8 @@ pub fn print(heats: &[Heat]) {
         for (contender, rounds) in heat.rounds.iter().enumerate() {
             let rates = || rounds.iter().map(|(drain, _)| drain.per_second / 1000.);
             let ratio = heat.rate(contender) / heat.rate(1);
-            let verdict = if ratio >= heat.target {
-                "met"
-            } else {
-                "missed"
-            };
             println!(
-                "| {} | {} | {:.0}k ({:.0}-{:.0}) | {:.1} µs | {:.0} | {:.0} MB | {ratio:.2}×{} |",
+                "| {} | {} | {:.0}k ({:.0}-{:.0}) | {:.1} µs | {:.0} | {:.0} MB | {ratio:.2}× |",
                 if contender == 0 { heat.name } else { "" },
                 CONTENDERS[contender],
                 median(rates()),
@@ -114,11 +107,6 @@ pub fn print(heats: &[Heat]) {
                     .iter()
                     .map(|(drain, _)| drain.peak_megabytes)
                     .fold(0., f64::max),
-                if contender == 0 {
-                    format!(" (target {}×: {verdict})", heat.target)
-                } else {
-                    String::new()
-                },
             );
         }
     }

@@ -93,6 +93,17 @@ pub fn write_array(lines: impl Iterator<Item = String>, path: &str) {
     file.write_all(b"]").unwrap();
 }
 
+/// The same cells as a CSV file has, all as text.
+pub fn write_workbook(csv: &str, path: &str) {
+    let mut book = rust_xlsxwriter::Workbook::new();
+    let sheet = book.add_worksheet();
+    let rows = csv::ReaderBuilder::new().has_headers(false).from_path(csv);
+    for (number, row) in (0..).zip(rows.unwrap().records()) {
+        sheet.write_row(number, 0, &row.unwrap()).unwrap();
+    }
+    book.save(path).unwrap();
+}
+
 pub fn write_container(mut lines: impl Iterator<Item = String>, path: &str) {
     const SYNC: [u8; 16] = [7; 16];
     let mut file = BufWriter::new(File::create(path).unwrap());

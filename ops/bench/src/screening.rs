@@ -48,6 +48,15 @@ pub fn time(seed: u64, rounds: usize) {
     }
 }
 
+/// A user's own list, as CSV.
+pub fn own_list(entries: usize, seed: u64) -> String {
+    let rng = &mut Rng::with_seed(seed);
+    let words: Vec<_> = (0..WORDS).map(|_| word(rng)).collect();
+    let row = |id| format!("{id},{},{}\n", name(&words, rng), name(&words, rng));
+    let rows: String = (0..entries).map(row).collect();
+    format!("id,name,aliases\n{rows}")
+}
+
 fn word(rng: &mut Rng) -> String {
     let mut word = String::new();
     for _ in 0..rng.usize(2..5) {
