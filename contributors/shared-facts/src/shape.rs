@@ -10,6 +10,14 @@ use waybill_schemas::{Date, Decimal};
 
 use crate::{Fields, Value, ValueRef, digest};
 
+/// Reviewers' answers are kept for orders with no account too, under an empty one.
+const ANSWERS: [&str; 4] = [
+    "confirmed_sku",
+    "confirmed_description",
+    "confirmed_dangerous_goods",
+    "cleared_party",
+];
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shape {
     pub name: String,
@@ -62,8 +70,10 @@ impl Shape {
                 expected: declared.expected(),
             })?;
         }
-        let is_blank =
-            |name: &&String| matches!(fields.get(name), ValueRef::Null | ValueRef::Text(""));
+        let is_blank = |name: &&String| match fields.get(name) {
+            ValueRef::Text("") => !(*name == "account" && ANSWERS.contains(&&*self.name)),
+            value => matches!(value, ValueRef::Null),
+        };
         match self.key.iter().find(is_blank) {
             Some(field) => Err(Misfit::MissingKey {
                 kind: self.name.clone(),

@@ -61,7 +61,7 @@ pub use error::{Error, Result};
 pub use facts::NewFact;
 pub use feed::{Feed, Update};
 pub use follower::{Follower, Lag, Stale};
-pub use holds::{Hold, HoldEntry, Resolution, Resubmission, Waiting};
+pub use holds::{Answer, Hold, HoldEntry, Resolution, Resubmission, Waiting};
 pub use hours::Hours;
 pub use import::Imported;
 pub use location::Location;

@@ -4,6 +4,7 @@
 //! verdicts does, with no I/O. [`steps`] carries that out in the transaction that brought the news:
 //! on the hold, which is a message in the review queue, and on the consignment's resubmission.
 
+mod answers;
 mod hold;
 mod listing;
 mod products;
@@ -12,6 +13,7 @@ mod steps;
 mod upgrade;
 mod verdict;
 
+pub use answers::Answer;
 pub use hold::Hold;
 pub use listing::HoldEntry;
 pub use products::Waiting;

@@ -3,6 +3,7 @@
 use waybill_schemas::Text;
 
 use super::Hold;
+use super::answers::QUESTION;
 use crate::encoding::{key, last_part, parts};
 use crate::store::{Bytes, Range, Space};
 use crate::{Case, Error, Memory, Product, Result, Transaction};
@@ -21,8 +22,9 @@ pub struct Waiting {
 
 fn index_keys(case: &Case, hold: &str) -> impl Iterator<Item = Bytes> {
     let account = case.account.as_deref().unwrap_or_default();
-    let products = case.products.iter();
-    products.filter_map(move |product| Some(key(&[&product.key(account)?, hold])))
+    let products = case.products.iter().filter_map(|one| one.key(account));
+    let awaited = products.chain(case.questions());
+    awaited.map(move |awaited| key(&[&awaited, hold]))
 }
 
 impl Transaction<'_> {
@@ -52,8 +54,9 @@ impl Transaction<'_> {
     pub(crate) fn confirming_facts(&self, case: &Case) -> Vec<(Text, Text)> {
         let account = case.account.as_deref().unwrap_or_default();
         let products = case.products.iter();
-        let facts =
-            products.filter_map(|product| self.prepare(product.confirmation(account, "0")?).ok());
+        let codes = products.filter_map(|product| product.confirmation(account, "0"));
+        let wanted = codes.chain(case.wanted_answers());
+        let facts = wanted.filter_map(|fact| self.prepare(fact).ok());
         facts.map(|fact| (fact.kind, fact.id)).collect()
     }
 
@@ -76,6 +79,7 @@ impl Memory {
             let (key, _) = entry?;
             let product = parts(&key).next().unwrap_or_default();
             match products.last_mut() {
+                _ if product.starts_with(QUESTION) => {}
                 Some(last) if last.product == product => last.holds += 1,
                 _ => products.push(Waiting {
                     product: product.into(),
@@ -97,12 +101,14 @@ impl Memory {
         self.resubmit_waiting_for(account, product)
     }
 
-    /// If this is cut short, the rest of the holds stay open as they were.
     pub(super) fn resubmit_waiting_for(&self, account: &str, product: &Product) -> Result<usize> {
-        let Some(product) = product.key(account) else {
-            return Ok(0);
-        };
-        let entries = self.walk(Space::Waiting, Range::prefix(key(&[&product])))?;
+        let awaited = product.key(account);
+        awaited.map_or(Ok(0), |awaited| self.resubmit_waiting_under(&awaited))
+    }
+
+    /// If this is cut short, the rest of the holds stay open as they were.
+    pub(super) fn resubmit_waiting_under(&self, awaited: &str) -> Result<usize> {
+        let entries = self.walk(Space::Waiting, Range::prefix(key(&[awaited])))?;
         let ids = entries.map(|entry| Ok(Text::from(last_part(&entry?.0))));
         let ids = ids.collect::<Result<Vec<_>>>()?;
         let resubmit = |ids: &[Text]| {

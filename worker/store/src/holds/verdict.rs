@@ -103,7 +103,11 @@ pub(super) fn decode(input: &RawValue) -> Result<Consignment> {
 }
 
 impl Transaction<'_> {
-    fn resolve(&mut self, id: &str, resolution: &Resolution) -> Result<(Verdict, Vec<Product>)> {
+    pub(super) fn resolve(
+        &mut self,
+        id: &str,
+        resolution: &Resolution,
+    ) -> Result<(Verdict, Vec<Product>)> {
         let hold = self.open_hold(id)?;
         if resolution.decision == Decision::Release {
             resolution.check_release(&hold.case)?;

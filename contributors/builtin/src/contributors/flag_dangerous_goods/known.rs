@@ -58,7 +58,7 @@ impl Products {
     ) -> Option<&'a str> {
         let index = self.confirmed.as_ref()?;
         let shared = shared.filter(|shared| shared.has_any(CONFIRMED_DANGEROUS_GOODS))?;
-        let account = account?;
+        let account = account.unwrap_or_default();
         let find = |product: &str| {
             let key = [ValueRef::Text(account), ValueRef::Text(product)];
             let fact = shared.probe(index, &key).ok()?.next()?;
