@@ -98,7 +98,7 @@ services:
   console:
     image: waybill
     pull_policy: never
-    command: [serve, --listen, "0.0.0.0:8080"]
+    command: [serve, --listen, "0.0.0.0:8080", --metrics-listen, "0.0.0.0:9464"]
     ports: ["127.0.0.1:8080:8080"]
     depends_on:
       create-store: { condition: service_completed_successfully }

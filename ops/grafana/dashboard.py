@@ -378,7 +378,7 @@ def build() -> dashboard.Dashboard:
         .with_variable(
             dashboard.DatasourceVariable("datasource").label("Source").type("prometheus")
         )
-        .with_variable(choice("job", "Group", "waybill_build_info"))
+        .with_variable(choice("job", "Group", 'waybill_build_info{job!="waybill-console"}'))
         .with_variable(workers.multi(True).include_all(True).all_value(".*").current(everyone))
     )
     for row, (question, panels) in enumerate(ROWS.items(), start=1):

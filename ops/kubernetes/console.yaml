@@ -20,12 +20,13 @@ spec:
       containers:
         - name: waybill
           image: waybill
-          args: [serve, --listen, "0.0.0.0:8080"]
+          args: [serve, --listen, "0.0.0.0:8080", --metrics-listen, "0.0.0.0:9464"]
           env:
             - name: WAYBILL_CONFIG
               value: /etc/waybill/config/waybill.toml
           ports:
             - { name: http, containerPort: 8080 }
+            - { name: metrics, containerPort: 9464 }
           startupProbe:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 2

@@ -14,3 +14,15 @@ spec:
         - action: replace
           sourceLabels: [__meta_kubernetes_pod_name]
           targetLabel: instance
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  name: waybill-console
+spec:
+  jobLabel: app.kubernetes.io/name
+  selector:
+    matchLabels: { app.kubernetes.io/name: waybill-console }
+  podMetricsEndpoints:
+    - port: metrics
+      interval: 15s

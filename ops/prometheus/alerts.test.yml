@@ -226,6 +226,15 @@ tests:
       - { expr: *firing, eval_time: 1m, exp_samples: [{ labels: '{alertname="WaybillEventsNotRecorded"}', value: 1 }] }
       - { expr: *firing, eval_time: 70m, exp_samples: [] }
 
+  - name: the console is down while the workers run
+    interval: 1m
+    input_series:
+      - *up
+      - { series: 'up{job="waybill-console", instance="c"}', values: 1x5 0x10 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 7m, exp_samples: [] }
+      - { expr: *firing, eval_time: 10m, exp_samples: [{ labels: '{alertname="WaybillConsoleDown"}', value: 1 }] }
+
   - name: a hold waits for more than a day
     interval: 1m
     input_series:
@@ -234,6 +243,16 @@ tests:
     promql_expr_test:
       - { expr: *firing, eval_time: 5m, exp_samples: [] }
       - { expr: *firing, eval_time: 10m, exp_samples: [{ labels: '{alertname="WaybillHoldsWaiting"}', value: 1 }] }
+
+  - name: a long queue of holds grows for hours, and then is worked off
+    interval: 1m
+    input_series:
+      - { series: 'up{job="waybill", instance="a"}', values: 1x300 }
+      - { series: 'waybill_review_queue_depth{job="waybill", instance="a"}', values: 1000+5x200 2000-10x99 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 170m, exp_samples: [] }
+      - { expr: *firing, eval_time: 190m, exp_samples: [{ labels: '{alertname="WaybillHoldsPilingUp"}', value: 1 }] }
+      - { expr: *firing, eval_time: 240m, exp_samples: [] }
 
   - name: no worker is recording
     interval: 1m

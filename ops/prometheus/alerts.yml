@@ -5,8 +5,8 @@ groups:
       - alert: WaybillDown
         # Discovery forgets workers that are gone, so this remembers the groups of the last hours.
         expr: |
-          count by (job) (last_over_time(up{job=~"waybill.*"}[6h])) unless on (job) up == 1
-          or absent(last_over_time(up{job=~"waybill.*"}[6h]))
+          count by (job) (last_over_time(up{job=~"waybill.*", job!="waybill-console"}[6h])) unless on (job) up == 1
+          or absent(last_over_time(up{job=~"waybill.*", job!="waybill-console"}[6h]))
         for: 3m
         labels: { severity: critical }
         annotations:
@@ -169,12 +169,30 @@ groups:
           summary: "{{ $labels.instance }} found {{ $value }} events removed before they were recorded"
           runbook_url: docs/runbook.md#waybilleventsnotrecorded
 
+      - alert: WaybillConsoleDown
+        expr: count by (job) (last_over_time(up{job="waybill-console"}[6h])) unless on (job) up == 1
+        for: 3m
+        labels: { severity: warning }
+        annotations:
+          summary: No server of the console and the API answers
+          runbook_url: docs/runbook.md#waybillconsoledown
+
       - alert: WaybillHoldsWaiting
         expr: max by (job) (waybill_review_queue_age_seconds) > 86400
         labels: { severity: warning }
         annotations:
           summary: A parcel of {{ $labels.job }} has waited {{ $value | humanizeDuration }} for a reviewer
           runbook_url: docs/runbook.md#waybillholdswaiting
+
+      - alert: WaybillHoldsPilingUp
+        expr: >
+          max by (job) (waybill_review_queue_depth) > 1000
+          and max by (job) (waybill_review_queue_depth) > max by (job) (waybill_review_queue_depth offset 1h)
+        for: 2h
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $value }} parcels of {{ $labels.job }} wait for a reviewer, and the queue is still growing"
+          runbook_url: docs/runbook.md#waybillholdspilingup
 
       - alert: WaybillEffectsRefused
         expr: sum by (job) (increase(waybill_effects_refused_total[30m])) > 0

@@ -14,3 +14,7 @@ scrape_configs:
         type: A
         port: 9464
         refresh_interval: 5s
+
+  - job_name: waybill-console
+    # Its --metrics-listen, which asks for no token.
+    static_configs: [{ targets: ["console:9464"] }]
