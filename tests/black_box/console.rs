@@ -3,11 +3,13 @@
 use std::process::Command;
 
 use serde_json::{Value, json};
-use waybill_tests::{API_TOKEN, Port, Record, Server, cached, heavy, run, wait_until};
+use waybill_tests::{
+    API_TOKEN, Port, Record, Server, cached, heavy, make_certificates, run, wait_until,
+};
 
 use crate::holds::{Site, order};
 use crate::memory_commands::{Store, uncoded};
-use crate::serve::{PASSWORD, add_user};
+use crate::serve::{PASSWORD, add_user, kafka_flags};
 
 const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/console");
 
@@ -60,15 +62,10 @@ fn reviewers_clear_the_queue_in_a_browser() {
     let _worker = site.start();
     let record = |order: &Value| Record::new(order["id"].as_str().unwrap(), order.to_string());
     site.pipeline.send(orders().iter().map(record));
-    let dlq = site.pipeline.dlq("list");
-    let kafka_flags = dlq
-        .get_args()
-        .skip(2)
-        .map(|flag| flag.to_str().unwrap().to_owned());
     let flags = [
         site.store.flags.clone(),
         vec!["--rules".into(), site.rules.clone()],
-        kafka_flags.collect(),
+        kafka_flags(&site.pipeline),
     ];
     let server = Server::start(&flags.concat());
     let get = |path: &str| server.call(API_TOKEN, &format!("GET {path}"), "").json();
@@ -115,18 +112,21 @@ fn people_sign_in_through_an_openid_provider_with_the_role_that_it_gives() {
     let store = Store::sqlite();
     let port = Port::free();
     let provider = Port::free();
-    let issuer = format!("http://{provider}");
+    let issuer = format!("https://{provider}");
+    make_certificates(store.folder.path());
+    let file = |name: &str| store.folder.path().join(name).display().to_string();
     let secret = "a secret: with+signs";
     let flags = [
         format!("--public-url=http://{port}"),
         format!("--oidc-issuer={issuer}"),
+        format!("--oidc-ca={}", file("ca.crt")),
         "--oidc-client-id=waybill".into(),
         format!("--oidc-client-secret={secret}"),
     ];
     let server = Server::on(port, &[&store.flags[..], &flags].concat());
     in_browser(
         "single_sign_on.mjs",
-        json!({"url": server.url, "issuer": issuer, "secret": secret}),
+        json!({"url": server.url, "issuer": issuer, "secret": secret, "identity": file("server.pem")}),
     );
     assert_eq!(
         store.column(&["audit", "people"], "/who"),
@@ -135,7 +135,7 @@ fn people_sign_in_through_an_openid_provider_with_the_role_that_it_gives() {
 }
 
 #[test]
-fn the_demo_prints_a_link_that_signs_in_to_a_queue() {
+fn the_demo_prints_a_link_to_priced_and_screened_holds_whose_verdicts_are_published() {
     let port = Port::free();
     let mut command = waybill_tests::waybill();
     command.args(["demo", "--console", "--port", &port.number().to_string()]);
@@ -146,18 +146,17 @@ fn the_demo_prints_a_link_that_signs_in_to_a_queue() {
         .split_whitespace()
         .find(|word| word.contains("/sign-in/link"))
         .unwrap();
-    let jar = waybill_tests::Scratch::default();
-    let jar = jar.write("cookies", "");
-    let first_page =
-        || run(Command::new("curl").args(["-sSL", "--noproxy", "*", "-b", &jar, link]));
-    wait_until("a hold on the first page", || {
-        first_page().contains("Code to confirm")
-    });
     let (url, token) = link.split_once("/sign-in/link?token=").unwrap();
     let bearer = format!("Authorization: Bearer {token}");
-    let letters = format!("{url}/v1/dead-letters");
-    let letters =
-        run(Command::new("curl").args(["-sS", "--noproxy", "*", "-H", &bearer, &letters]));
+    let get = |path: &str| {
+        let url = format!("{url}{path}");
+        run(Command::new("curl").args(["-sS", "--noproxy", "*", "-H", &bearer, &url]))
+    };
+    wait_until("the last of the mishaps", || {
+        get("/v1/reviews?search=magnola").contains("Magnola")
+    });
+    let letters = get("/v1/dead-letters");
     assert!(letters.contains("missing field"), "{letters}");
+    in_browser("demo.mjs", json!({"url": url, "link": link}));
     assert!(demo.terminate().success());
 }

@@ -4,7 +4,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 use waybill_tests::{
-    API_TOKEN, Scratch, Server, call, consignment, make_certificates, run, wait_until, waybill,
+    API_TOKEN, Kafka, Pipeline, Scratch, Server, call, consignment, make_certificates, run,
+    wait_until, waybill,
 };
 
 use crate::memory_commands::Store;
@@ -19,6 +20,13 @@ pub fn add_user(store: &Store, name: &str, role: &str) {
         PASSWORD,
     );
     assert_eq!(added.lines()[0]["role"], role);
+}
+
+/// Those by which a server finds the pipeline's dead letters.
+pub fn kafka_flags(pipeline: &Pipeline) -> Vec<String> {
+    let command = pipeline.dlq("list");
+    let flags = command.get_args().skip(2);
+    flags.map(|flag| flag.to_str().unwrap().into()).collect()
 }
 
 pub fn token_of(server: &Server, name: &str) -> String {
@@ -279,7 +287,8 @@ fn its_answers_fit_its_description_whatever_is_sent() {
     let _busy = waybill_tests::heavy();
     let store = Store::sqlite();
     add_user(&store, "sam", "admin");
-    let server = Server::start(&store.flags);
+    let pipeline = Pipeline::new(Kafka::shared(), "described", 1);
+    let server = Server::start(&[store.flags.clone(), kafka_flags(&pipeline)].concat());
     let report = waybill_tests::schemathesis(&server.url, &token_of(&server, "sam"));
     assert_eq!(
         report["passed"],

@@ -20,8 +20,8 @@ command = [
     f"{request['url']}/openapi.json",
     f"--header=Authorization: Bearer {request['token']}",
     f"--checks={','.join(checks)}",
-    # One would end this run's session, and the others need Kafka.
-    "--exclude-path-regex=^/v1/session$|dead-letters|redrives",
+    # It would end this run's session.
+    "--exclude-name=DELETE /v1/session",
     "--phases=fuzzing",
     "--max-examples=10",
     "--seed=1",

@@ -1,9 +1,7 @@
 // A reviewer's day, on the orders that black_box/console.rs has sent.
 
 import assert from "node:assert/strict";
-import { inBrowser, request } from "./browser.mjs";
-
-const see = (page, text) => page.getByText(text).first().waitFor();
+import { inBrowser, openHold, request, see } from "./browser.mjs";
 
 async function signIn(page, name) {
   await page.getByLabel("Name").fill(name);
@@ -11,13 +9,6 @@ async function signIn(page, name) {
   await page.keyboard.press("Enter");
   await see(page, "waiting for a person");
   return page;
-}
-
-async function openHold(page, id) {
-  await page.goto(`/?search=${id}`);
-  await page.keyboard.press("j");
-  await page.keyboard.press("Enter");
-  await page.waitForURL(/holds/);
 }
 
 await inBrowser(async (open) => {
@@ -48,7 +39,8 @@ await inBrowser(async (open) => {
   await see(sam, "no-postcode: the new event is out (complete)");
 
   await openHold(sam, "power-bank");
-  await sam.getByLabel("It is not dangerous").check();
+  await sam.keyboard.press("2");
+  assert.ok(await sam.getByLabel("It is not dangerous").isChecked());
   await sam.keyboard.press("s");
   await see(sam, "power-bank: the new event is out (complete)");
 

@@ -1,6 +1,8 @@
 // Signs in through a real OpenID Connect provider, which this starts.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:https";
 import { inBrowser, installed, request } from "./browser.mjs";
 
 const { default: Provider } = await import(installed.resolve("oidc-provider"));
@@ -14,7 +16,9 @@ const provider = new Provider(request.issuer, {
     claims: () => ({ sub, email: `${sub}@example.com`, email_verified: true, roles: ROLES[sub] }),
   }),
 });
-const server = provider.listen(Number(new URL(request.issuer).port), "127.0.0.1");
+const identity = readFileSync(request.identity);
+const server = createServer({ key: identity, cert: identity }, provider.callback());
+server.listen(Number(new URL(request.issuer).port), "127.0.0.1");
 
 async function signIn(page, name) {
   await page.getByRole("link", { name: "Sign in with your organisation" }).click();

@@ -33,18 +33,34 @@ fn checkout(seed: u64, count: usize) {
     let server = Server::start(&[] as &[&str]);
     let orders: Vec<_> = orders.lines().collect();
     server.call(API_TOKEN, "POST /v1/enrich", orders[0]);
-    let before = cpu_micros(server.process.id());
+    println!("| CPU for a line of `enrich` | {by_command:.1} µs |");
+    for rate in [None, Some(REQUESTS_A_SECOND)] {
+        let before = cpu_micros(server.process.id());
+        let waits = send_all(&server.url, &orders, rate);
+        let by_request = (cpu_micros(server.process.id()) - before) / count as f64;
+        let pace = rate.map_or("back to back".into(), |rate| format!("at {rate} a second"));
+        let ratio = by_request / by_command;
+        println!("| CPU for a request, {pace} | {by_request:.1} µs, or {ratio:.1} times that |");
+        if rate.is_some() {
+            let median = waits[count / 2];
+            let p99 = waits[count * 99 / 100];
+            println!("| Its wait {pace}: median, p99 | {median:.2?}, {p99:.2?} |");
+        }
+    }
+}
+
+/// Gives the waits, the shortest first. With no rate, each connection sends as soon as it is answered.
+fn send_all(url: &str, orders: &[&str], rate: Option<u32>) -> Vec<Duration> {
     let started = Instant::now() + Duration::from_millis(100);
+    let due = |number: usize| {
+        let delay = rate.map(|rate| Duration::from_secs(number as u64) / rate);
+        started + delay.unwrap_or_default()
+    };
     let mut waits: Vec<Duration> = std::thread::scope(|scope| {
         let client = |first: usize| {
-            let share = orders
-                .iter()
-                .copied()
-                .enumerate()
-                .skip(first)
-                .step_by(CONNECTIONS);
-            let url = &server.url;
-            scope.spawn(move || send_on_time(url, started, share))
+            let share = (first..orders.len()).step_by(CONNECTIONS);
+            let share = share.map(|number| (due(number), orders[number]));
+            scope.spawn(move || send_on_time(url, share))
         };
         let clients: Vec<_> = (0..CONNECTIONS).map(client).collect();
         clients
@@ -52,32 +68,20 @@ fn checkout(seed: u64, count: usize) {
             .flat_map(|client| client.join().unwrap())
             .collect()
     });
-    let by_request = (cpu_micros(server.process.id()) - before) / count as f64;
     waits.sort();
-    println!(
-        "| CPU for a request, and for a line of `enrich` | {by_request:.0} µs, {by_command:.0} µs |"
-    );
-    println!(
-        "| p99 at {REQUESTS_A_SECOND} a second | {:.2?} |",
-        waits[count * 99 / 100]
-    );
+    waits
 }
 
 /// Each wait runs from when the request was due, so a slow answer also counts against the next.
-fn send_on_time<'a>(
-    url: &str,
-    started: Instant,
-    orders: impl Iterator<Item = (usize, &'a str)>,
-) -> Vec<Duration> {
+fn send_on_time<'a>(url: &str, orders: impl Iterator<Item = (Instant, &'a str)>) -> Vec<Duration> {
     let stream = TcpStream::connect(url.trim_start_matches("http://")).unwrap();
     stream.set_nodelay(true).unwrap();
     let mut stream = BufReader::with_capacity(64 << 10, stream);
-    let exchange = |(number, order): (usize, &str)| {
+    let exchange = |(due, order): (Instant, &str)| {
         let length = order.len();
         let request = format!(
             "POST /v1/enrich HTTP/1.1\r\nhost: bench\r\nauthorization: Bearer {API_TOKEN}\r\ncontent-length: {length}\r\n\r\n{order}"
         );
-        let due = started + Duration::from_secs(number as u64) / REQUESTS_A_SECOND;
         std::thread::sleep(due.saturating_duration_since(Instant::now()));
         stream.get_mut().write_all(request.as_bytes()).unwrap();
         let lines = stream.by_ref().lines().map(Result::unwrap);
@@ -121,13 +125,18 @@ fn queue(holds: usize) {
     run(waybill().args(["memory", "init", &store]));
     let password = "a password for the benchmark";
     waybill_tests::call(
-        waybill().args(["users", "add", "sam", "--role=reviewer", &store]),
+        waybill().args(["users", "add", "sam", "--role=admin", &store]),
         password,
     );
     let pipeline = Pipeline::new(Kafka::shared(), "console", 4);
     pipeline.send((0..holds).map(held_order));
     let worker = pipeline.worker().args([&store]).start();
-    let server = Server::start(&[&store]);
+    let server = Server::start(&[
+        store.clone(),
+        format!("--brokers={}", Kafka::shared().brokers()),
+        format!("--group={}", pipeline.group),
+        format!("--dead-letter={}", pipeline.dead_letter),
+    ]);
     let token = server.sign_in("sam", password).json()["token"]
         .as_str()
         .unwrap()
@@ -148,6 +157,9 @@ fn queue(holds: usize) {
         "/products",
         "/overview",
         "/consignments?id=order-7",
+        "/lists",
+        "/people",
+        "/dead-letters",
     ] {
         let mut times = [(); LOOKS].map(|()| {
             let started = Instant::now();
@@ -156,8 +168,9 @@ fn queue(holds: usize) {
         });
         times.sort();
         println!(
-            "| `{path}` with {holds} holds, the median of {LOOKS} | {:.0?} |",
-            times[LOOKS / 2]
+            "| `{path}` with {holds} holds: the median and slowest of {LOOKS} | {:.0?}, {:.0?} |",
+            times[LOOKS / 2],
+            times[LOOKS - 1]
         );
     }
 

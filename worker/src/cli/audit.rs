@@ -9,7 +9,10 @@ use waybill_schemas::spelling::quoted;
 
 use super::lines::{self, print_all};
 use super::memory::Which;
+use super::table::print_rows;
 use crate::engine::explain::printable_lines;
+use crate::operations::actor::Actor;
+use crate::operations::users;
 use crate::settings::{ConfigFile, StoreOptions};
 
 /// Read the audit log: a fact's history, a consignment's, the rules fired and recent changes
@@ -89,7 +92,15 @@ impl Audit {
             View::Rules(latest) => recent(Subject::Firings, latest),
             View::Trails(latest) => recent(Subject::Trails, latest),
             View::Messages(latest) => recent(Subject::Messages, latest),
-            View::People(latest) => recent(Subject::Acts, latest),
+            View::People(Latest { limit }) => {
+                let deeds = users::activity(&memory, &Actor::at_command_line(None), limit)?;
+                let head = ["WHEN", "WHO", "ACTION", "CONSIGNMENT", "ABOUT"];
+                print_rows(head, &deeds, |deed| {
+                    let consignment = deed.consignment.as_deref().unwrap_or_default();
+                    let about = deed.about.as_deref().unwrap_or_default();
+                    [&*deed.at, &deed.who, &deed.action, consignment, about].map(String::from)
+                })
+            }
             View::RuleSet { id } => {
                 let text = memory
                     .rule_set(&id)?

@@ -5,10 +5,9 @@ use std::io::Write;
 use anyhow::Result;
 use clap::Args;
 
-use crate::engine::Engine;
 use crate::engine::explain::mermaid;
 use crate::kafka::{Connection, ConnectionOptions, TopicOptions};
-use crate::operations::check::{Deployment, Passed, check};
+use crate::operations::check::{Checked, Deployment, Passed, check_cluster, check_settings};
 use crate::settings::{ConfigFile, EngineOptions, FormatOptions};
 
 /// Check the settings, rules and wiring, and the cluster too if brokers are given
@@ -41,52 +40,19 @@ impl Check {
         // Only `run` takes some of the settings, and their values must be checked as well.
         let run = crate::settings::from_file::<super::run::Run>(file)?;
         let connection = Connection::new(&self.connection, file)?;
-        connection.check_properties()?;
         let codec = self.format.codec(&self.topics.input, &self.topics.output)?;
-        let engine = Engine::for_checking(self.engine.settings(file)?)?;
-        engine.require_sender()?;
-        let plan = engine.plan.load_full();
+        let checked = check_settings(self.engine.settings(file)?, &connection)?;
         let mut out = super::results();
         if self.graph {
-            write!(out, "{}", mermaid(&plan.wiring))?;
+            write!(out, "{}", mermaid(&checked.engine.plan.load().wiring))?;
             return Ok(out.flush()?);
         }
-        let names: Vec<_> = plan
-            .wiring
-            .contributors()
-            .filter(|contributor| contributor.family.is_none())
-            .map(|contributor| &*contributor.name)
-            .collect();
-        writeln!(
-            out,
-            "ok: settings (configuration {}; data {})",
-            plan.versions.configuration, plan.versions.data
-        )?;
-        writeln!(
-            out,
-            "ok: {} contributors, in this order: {}",
-            names.len(),
-            names.join(", ")
-        )?;
-        if let Some(rules) = &plan.rules {
-            let id = rules.files.id();
-            let on_board = rules.set.board_rules().len();
-            let standing = rules.set.standing_rules().len();
-            writeln!(
-                out,
-                "ok: rule set {id}, with {on_board} on the board and {standing} standing"
-            )?;
-        }
-        super::check_cards::report(plan.contracts(), &mut out)?;
-        out.flush()?;
-        if let Err(need) = plan.require_store() {
-            tracing::warn!("{need}");
-        }
+        report(&checked, &mut out)?;
         if self.connection.brokers.is_none() {
             return Ok(());
         }
         let deployment = Deployment {
-            engine: &engine,
+            engine: &checked.engine,
             codec: &codec,
             connection: &connection,
             topics: &self.topics,
@@ -99,7 +65,7 @@ impl Check {
             ..
         } = &self.topics;
         let brokers = &connection.brokers;
-        check(&deployment, |passed| {
+        check_cluster(&deployment, |passed| {
             let line = match passed {
                 Passed::Topics => {
                     format!("{brokers} has the topics {input}, {output} and {dead_letter}")
@@ -113,4 +79,34 @@ impl Check {
             Ok(out.flush()?)
         })
     }
+}
+
+fn report(checked: &Checked, out: &mut impl Write) -> Result<()> {
+    let configuration = &checked.configuration;
+    let data = &checked.data;
+    writeln!(
+        out,
+        "ok: settings (configuration {configuration}; data {data})"
+    )?;
+    let count = checked.contributors.len();
+    let names = checked.contributors.join(", ");
+    writeln!(out, "ok: {count} contributors, in this order: {names}")?;
+    if let Some(rules) = &checked.rules {
+        writeln!(
+            out,
+            "ok: rule set {}, with {} on the board and {} standing",
+            rules.rule_set, rules.on_board, rules.standing
+        )?;
+    }
+    if checked.card_warnings.as_ref().is_some_and(Vec::is_empty) {
+        writeln!(out, "ok: rate cards")?;
+    }
+    for warning in checked.card_warnings.iter().flatten() {
+        writeln!(out, "warning: {warning}")?;
+    }
+    out.flush()?;
+    if let Some(need) = &checked.missing_store {
+        tracing::warn!("{need}");
+    }
+    Ok(())
 }

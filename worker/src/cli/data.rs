@@ -9,7 +9,9 @@ use waybill_goods::{Credit, Nomenclature};
 use waybill_places::Places;
 use waybill_schemas::spelling::printable;
 
+use super::table::print_rows;
 use crate::operations::data::{self, Edition, Imported};
+use crate::operations::products::Tariff;
 
 /// The data that the fraud signals read.
 const RISK_CREDITS: [[&str; 4]; 3] = [
@@ -59,6 +61,15 @@ enum Action {
         countries: bool,
     },
     Import(Import),
+    /// Search the nomenclature by words, or by the first digits of a code
+    #[command(
+        after_help = "Examples:\n  waybill data codes wool jumper\n  waybill data codes 6110"
+    )]
+    Codes {
+        /// What the goods are, or some digits
+        #[arg(required = true)]
+        words: Vec<String>,
+    },
     /// Stop screening against a list of denied parties
     #[command(after_help = "Examples:\n  waybill data remove-list opensanctions --data-dir data")]
     RemoveList {
@@ -123,6 +134,12 @@ impl Data {
                 super::data_doors::list(data_dir, &mut out)?;
                 data_dir.map_or(Ok(()), |data_dir| {
                     super::party_lists::list(data_dir, &mut out)
+                })?
+            }
+            Action::Codes { words } => {
+                let codes = Tariff::new(Nomenclature::open(data_dir)?).search(&words.join(" "));
+                print_rows(["CODE", "GOODS"], &codes, |code| {
+                    [code.hs_code.to_string(), code.text.to_string()]
                 })?
             }
             Action::RemoveList { name } => {

@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use indicatif::{HumanBytes, HumanCount, ProgressBar};
 use waybill_doors::{Doors, Progress};
-use waybill_schemas::spelling::{printable, quoted};
+use waybill_schemas::spelling::printable;
+
+use crate::operations::data::import_doors;
 
 /// How often progress is logged where there is no terminal to draw it on.
 const LOG_EVERY: Duration = Duration::from_secs(10);
@@ -20,23 +22,16 @@ pub fn import(
 ) -> Result<()> {
     let name =
         country.context("address points do not name their country; give it with --country")?;
-    let country = waybill_places::country(name).with_context(|| {
-        format!(
-            "{} is not a country; give its ISO code, such as US",
-            quoted(name)
-        )
-    })?;
     for file in files {
         let spinner = ProgressBar::new_spinner();
-        let imported = waybill_doors::import(file, country, data_dir, reporter(&spinner));
+        let imported = import_doors(file, name, data_dir, reporter(&spinner));
         spinner.finish_and_clear();
-        let imported = imported?;
+        let (country, imported) = imported?;
         let doors = HumanCount(imported.doors);
         let path = printable(&imported.path.to_string_lossy());
         writeln!(
             out,
-            "{}: {doors} doors, {} in {path}",
-            country.as_str(),
+            "{country}: {doors} doors, {} in {path}",
             HumanBytes(imported.bytes)
         )?;
         if imported.incomplete > 0 {

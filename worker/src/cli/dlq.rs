@@ -7,9 +7,10 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use waybill_schemas::spelling::printable;
 
-use crate::dead_letters::{DeadLetterOptions, DeadLetters, Filter, Letter, Redrive};
+use crate::dead_letters::{DeadLetterOptions, DeadLetters, Filter, Letter};
 use crate::engine::explain::Story;
 use crate::operations::dead_letters::{Selection, select, summarise};
+use crate::operations::redrive::{Redrive, redrive};
 use crate::settings::ConfigFile;
 
 /// Inspect dead letters, and send them back through the retry topic
@@ -58,7 +59,7 @@ Examples:
   waybill dlq redrive --since 2027-01-02T08:00Z --max-attempts 2")]
     Redrive {
         #[command(flatten)]
-        redrive: Redrive,
+        options: RedriveOptions,
 
         #[command(flatten)]
         letters: Letters,
@@ -72,6 +73,21 @@ struct Letters {
 
     #[command(flatten)]
     dead_letters: DeadLetterOptions,
+}
+
+#[derive(Args)]
+struct RedriveOptions {
+    /// Say what would be sent, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+
+    /// Send no more than this many
+    #[arg(long, value_name = "N")]
+    limit: Option<u64>,
+
+    /// Send letters that another consumer group wrote, too
+    #[arg(long)]
+    any_group: bool,
 }
 
 #[derive(Args)]
@@ -105,11 +121,11 @@ impl Dlq {
                 &DeadLetters::open(letters.dead_letters, file)?,
                 &letters.filter,
             )?,
-            Action::Redrive { redrive, letters } => {
+            Action::Redrive { options, letters } => {
                 return send_back(
                     &mut DeadLetters::open(letters.dead_letters, file)?,
                     &letters.filter,
-                    &redrive,
+                    &options,
                 );
             }
         }
@@ -206,12 +222,17 @@ impl Show {
 fn send_back(
     dead_letters: &mut DeadLetters,
     filter: &Filter,
-    redrive: &Redrive,
+    options: &RedriveOptions,
 ) -> Result<ExitCode> {
-    let outcome = redrive.run(dead_letters, filter)?;
+    let how = Redrive {
+        is_dry_run: options.dry_run,
+        limit: options.limit,
+        takes_any_group: options.any_group,
+    };
+    let outcome = redrive(dead_letters, filter, &how)?;
     let mut out = super::results();
     let retry = dead_letters.topics.retry();
-    let verb = if redrive.dry_run {
+    let verb = if options.dry_run {
         "Would send"
     } else {
         "Sent"

@@ -3,7 +3,6 @@
 mod audit;
 mod catalogue;
 mod check;
-mod check_cards;
 mod data;
 mod data_doors;
 mod demo;
@@ -14,6 +13,7 @@ mod ending;
 mod enrich;
 mod explain;
 mod generate;
+mod holds;
 mod lines;
 mod memory;
 mod memory_copy;
@@ -22,6 +22,7 @@ mod party_lists;
 mod queue;
 #[cfg(test)]
 mod reference;
+mod resolve;
 mod rules;
 mod run;
 mod serve;

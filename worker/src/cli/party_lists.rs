@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use waybill_parties::{Folder, Kept, ListFile, Shrinking, read_lists};
+use waybill_parties::{Folder, Kept, Shrinking};
+
+use crate::operations::data::import_lists;
 
 #[derive(Args)]
 #[command(next_help_heading = "Lists of denied parties")]
@@ -20,43 +22,24 @@ pub struct ListOptions {
 }
 
 impl ListOptions {
-    /// Imports those of the files that hold lists, all or none, and gives back the others.
+    /// Gives the files back if they hold other data.
     pub fn import(
         &self,
         files: Vec<PathBuf>,
         data_dir: &Path,
         out: &mut impl Write,
     ) -> Result<Vec<PathBuf>> {
-        let mut lists = Vec::new();
-        let mut others = Vec::new();
-        for file in files {
-            match ListFile::recognise(&file) {
-                Some(list) => lists.push(list),
-                None => others.push(file),
-            }
+        let shrinking = match self.force {
+            true => Shrinking::Allowed,
+            false => Shrinking::Refused,
+        };
+        let Some(lists) = import_lists(&files, self.list.as_deref(), shrinking, data_dir)? else {
+            return Ok(files);
+        };
+        for kept in lists {
+            writeln!(out, "{}", summary(&kept))?;
         }
-        // Part of a list that arrived empty or garbled must not be left out of it.
-        if let Some(other) = others
-            .first()
-            .filter(|_| !lists.is_empty() || self.list.is_some())
-        {
-            let other = other.display();
-            anyhow::bail!(
-                "{other} holds no list of denied parties, so nothing was imported; import other data apart from lists"
-            );
-        }
-        if !lists.is_empty() {
-            let lists = read_lists(&lists, self.list.as_deref())?;
-            let shrinking = if self.force {
-                Shrinking::Allowed
-            } else {
-                Shrinking::Refused
-            };
-            for kept in Folder::under(data_dir).import(&lists, shrinking)? {
-                writeln!(out, "{}", summary(&kept))?;
-            }
-        }
-        Ok(others)
+        Ok(Vec::new())
     }
 }
 

@@ -1,22 +1,19 @@
 //! `waybill queue`: priority queues, and reviewers' verdicts.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
-use clap::{ArgGroup, Args, Subcommand};
-use waybill_goods::Nomenclature;
-use waybill_memory::{Memory, NewMessage, Resolution, Value};
-use waybill_schemas::Text;
-use waybill_shared_facts::review::{Correction, Decision};
+use anyhow::{Context, Result};
+use clap::{Args, Subcommand};
+use waybill_memory::{NewMessage, Value};
 
+use super::holds::{self, Confirm};
 use super::lines::{self, print, print_all};
 use super::memory::period;
-use super::table::print_rows;
-use crate::operations::hold_cache::HoldCache;
-use crate::operations::hold_list::{self, HoldQuery};
-use crate::operations::{holds, products};
+use super::resolve::{Resolve, Show};
+use crate::operations::actor::Actor;
+use crate::operations::consignments::Which;
+use crate::operations::hold_list::HoldQuery;
+use crate::operations::verdicts;
 use crate::settings::{ConfigFile, StoreOptions};
 
 /// Post, read and acknowledge messages, and pass verdicts on consignments under review
@@ -85,53 +82,24 @@ Examples:
     /// List the products whose commodity codes hold up the most orders
     #[command(after_help = "Examples:\n  waybill queue products")]
     Products,
-    Resolve(Resolve),
+    Show(Box<Show>),
+    Resolve(Box<Resolve>),
+    Confirm(Confirm),
     /// Take back the verdict on a consignment. The workers then enrich it again, and hold it if need be
     #[command(after_help = "Examples:\n  waybill queue reverse c-1001 --account acme")]
     Reverse {
-        /// The consignment's id
-        id: String,
-        /// Whose it is, where two accounts use the id
+        #[command(flatten)]
+        which: Which,
+        /// Who decided
         #[arg(long, value_name = "NAME")]
-        account: Option<String>,
-        /// The consumer group, where two have it in this store
-        #[arg(long, value_name = "NAME")]
-        group: Option<String>,
+        reviewer: Option<String>,
     },
-}
-
-/// Pass a verdict on a message in the review queue. The workers then enrich the consignment again
-#[derive(Args)]
-#[command(group = ArgGroup::new("verdict").required(true).multiple(true), after_help = "\
-Examples:
-  waybill queue resolve ID --release --reviewer sam --note 'address checked by phone'
-  waybill queue resolve ID --code 0=6109.10 --code 2=420292
-  waybill queue resolve ID --set 'items[0].origin=PT' --set to.postcode=19475
-  waybill queue resolve ID --reject")]
-struct Resolve {
-    /// The message's id
-    id: String,
-    /// Let it go, despite every reason in the message
-    #[arg(long, group = "verdict", conflicts_with = "reject")]
-    release: bool,
-    /// Say that it must not go
-    #[arg(long, group = "verdict")]
-    reject: bool,
-    /// Confirm the commodity code of an item, counted from 0, for this shipper's goods from now on
-    #[arg(long = "code", group = "verdict", value_name = "ITEM=CODE")]
-    codes: Vec<String>,
-    /// Correct a field, by its path as an issue gives it. A blank value takes the field away
-    #[arg(long = "set", group = "verdict", value_name = "PATH=VALUE")]
-    corrections: Vec<String>,
-    /// Who decided
-    #[arg(long, value_name = "NAME")]
-    reviewer: Option<Text>,
-    /// Why
-    #[arg(long, value_name = "TEXT")]
-    note: Option<Text>,
-    /// The folder of imported reference data
-    #[arg(long, env = "WAYBILL_DATA_DIR", value_name = "DIR")]
-    data_dir: Option<PathBuf>,
+    /// Tell how a consignment stands: its status, its hold, and whether a new event is due
+    #[command(after_help = "Examples:\n  waybill queue find c-1001")]
+    Find(Which),
+    /// Count the holds by reason and by age, and the last day's consignments by status
+    #[command(after_help = "Examples:\n  waybill queue overview")]
+    Overview,
 }
 
 impl Queue {
@@ -164,103 +132,17 @@ impl Queue {
             }
             Action::Ack { id } => Ok(memory.transaction(|tx| tx.acknowledge(&id).map(drop))?),
             Action::Pending { name } => print_all(memory.pending(&name)?, lines::message),
-            Action::Holds(query) => print_holds(memory, &query),
-            Action::Products => print_products(memory),
-            Action::Resolve(resolve) => resolve.execute(&memory),
-            Action::Reverse { id, account, group } => {
-                let name = holds::find(&memory, &id, account.as_deref(), group.as_deref())?;
-                print(memory.reverse(&name)?)
+            Action::Holds(query) => holds::list(memory, &query),
+            Action::Products => holds::list_products(memory),
+            Action::Show(show) => show.execute(&memory, file),
+            Action::Resolve(resolve) => resolve.execute(&memory, file),
+            Action::Confirm(confirm) => confirm.execute(&memory),
+            Action::Reverse { which, reviewer } => {
+                let actor = Actor::at_command_line(reviewer.as_deref());
+                print(verdicts::reverse(&memory, &actor, &which)?)
             }
+            Action::Find(which) => holds::find(&memory, &which),
+            Action::Overview => holds::overview(memory),
         }
     }
-}
-
-impl Resolve {
-    fn execute(self, memory: &Memory) -> Result<()> {
-        let resolution = Resolution {
-            decision: match (self.release, self.reject) {
-                (true, _) => Decision::Release,
-                (_, true) => Decision::Reject,
-                _ => Decision::Classify,
-            },
-            codes: codes(&self.codes)?,
-            corrections: self
-                .corrections
-                .iter()
-                .map(|pair| correction(pair))
-                .collect::<Result<_>>()?,
-            reviewer: self.reviewer,
-            note: self.note,
-        };
-        let nomenclature = Nomenclature::open(self.data_dir.as_deref())?;
-        print(holds::decide(memory, &nomenclature, &self.id, resolution)?)
-    }
-}
-
-fn print_holds(memory: Memory, query: &HoldQuery) -> Result<()> {
-    let page = hold_list::list(&HoldCache::new(memory), query)?;
-    let head = [
-        "HOLD",
-        "CONSIGNMENT",
-        "ACCOUNT",
-        "PRIORITY",
-        "SINCE",
-        "REASONS",
-    ];
-    print_rows(head, &page.holds, |hold| {
-        [
-            hold.id.to_string(),
-            hold.consignment_id.to_string(),
-            hold.account.as_deref().unwrap_or_default().into(),
-            hold.priority.to_string(),
-            hold.opened_at.clone(),
-            hold.reasons.join(", "),
-        ]
-    })?;
-    if let Some(next) = page.next {
-        eprintln!("There are {}. For more, add --offset {next}.", page.total);
-    }
-    Ok(())
-}
-
-fn print_products(memory: Memory) -> Result<()> {
-    let waiting = products::waiting(&HoldCache::new(memory))?;
-    let text = |field: &Option<Text>| field.as_deref().unwrap_or_default().to_owned();
-    print_rows(
-        ["HOLDS", "ACCOUNT", "SKU", "DESCRIPTION"],
-        &waiting,
-        |product| {
-            [
-                product.holds.to_string(),
-                text(&product.account),
-                text(&product.sku),
-                text(&product.description),
-            ]
-        },
-    )
-}
-
-fn codes(pairs: &[String]) -> Result<BTreeMap<usize, Text>> {
-    let mut codes = BTreeMap::new();
-    for pair in pairs {
-        let parts = pair
-            .split_once('=')
-            .and_then(|(item, code)| Some((item.trim().parse().ok()?, code)));
-        let (item, code) =
-            parts.context("--code takes ITEM=CODE, as in 0=6109.10 for the first item")?;
-        if codes.insert(item, code.into()).is_some() {
-            bail!("item {item} is given two codes");
-        }
-    }
-    Ok(codes)
-}
-
-fn correction(pair: &str) -> Result<Correction> {
-    let (path, value) = pair
-        .split_once('=')
-        .context("--set takes PATH=VALUE, as in 'items[0].origin=PT'")?;
-    Ok(Correction {
-        path: path.trim().into(),
-        value: value.into(),
-    })
 }

@@ -1,5 +1,6 @@
 //! `waybill serve`: the console and the API.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -77,6 +78,14 @@ struct ServerOptions {
     /// How long a sign-in lasts
     #[arg(long, env = "WAYBILL_SESSION_LIFE", value_name = "TIME", default_value = "12h", value_parser = super::memory::period)]
     session_life: Duration,
+
+    /// The most requests to work on at once. Any more get 503
+    #[arg(long, env = "WAYBILL_MAX_REQUESTS", value_name = "N", default_value_t = http::USUAL_REQUESTS)]
+    max_requests: NonZeroUsize,
+
+    /// Where to serve /metrics with no token, as HOST:PORT [default: nowhere]
+    #[arg(long, env = "WAYBILL_METRICS_LISTEN", value_name = "ADDR")]
+    metrics_listen: Option<String>,
 }
 
 impl Serve {
@@ -116,7 +125,10 @@ impl Serve {
         let has_brokers = kafka.connection.brokers.is_some();
         let letters =
             has_brokers.then(|| Letters::new(move || DeadLetters::open(kafka.clone(), &file)));
-        let app = App::new(engine, access, letters)?;
+        let app = App::new(engine, access, letters, options.max_requests)?;
+        if let Some(address) = &options.metrics_listen {
+            telemetry::serve(address, Duration::MAX)?;
+        }
         Server::bind(&options.listen, tls)?.run(app)
     }
 }

@@ -44,6 +44,9 @@ enum Action {
         /// Their name
         name: String,
     },
+    /// List who is signed in
+    #[command(after_help = "Examples:\n  waybill users sessions")]
+    Sessions,
     /// End every session of one person
     #[command(after_help = "Examples:\n  waybill users sign-out sam")]
     SignOut {
@@ -55,7 +58,7 @@ enum Action {
 impl Users {
     pub fn execute(self, file: &ConfigFile) -> Result<()> {
         let memory = self.store.open(file)?;
-        let actor = Actor::command_line();
+        let actor = Actor::at_command_line(None);
         match self.action {
             Action::Add { name, role } => {
                 let password = Some(read_password()?);
@@ -72,6 +75,13 @@ impl Users {
             Action::List => print_rows(["NAME", "ROLE"], &users::list(&memory, &actor)?, |user| {
                 [user.name.to_string(), user.role.to_string()]
             }),
+            Action::Sessions => {
+                let sessions = sessions::list(&memory, &actor)?;
+                print_rows(["NAME", "ROLE", "UNTIL"], &sessions, |one| {
+                    let Actor { name, role } = &one.actor;
+                    [name.to_string(), role.to_string(), one.expires_at.clone()]
+                })
+            }
             Action::Remove { name } => Ok(users::remove(&memory, &actor, &name)?),
             Action::SignOut { name } => {
                 let ended = sessions::revoke(&memory, &actor, &name)?;

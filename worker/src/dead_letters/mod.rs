@@ -8,7 +8,7 @@ mod filter;
 mod letter;
 mod parts;
 mod receipts;
-mod redrive;
+mod resender;
 mod summary;
 
 use std::borrow::Cow;
@@ -20,7 +20,7 @@ use waybill_schemas::header;
 
 pub use filter::Filter;
 pub use letter::{Letter, Place};
-pub use redrive::Redrive;
+pub use resender::Resender;
 pub use summary::Summary;
 
 use crate::engine::{Patience, Registry};

@@ -4,15 +4,17 @@ use axum::http::Method;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::route::{Nothing, Route, route};
+use super::route::{Call, Nothing, Route, route};
 use crate::operations::actor::Role::{Admin, Reviewer, Viewer};
 use crate::operations::consignments::Which;
-use crate::operations::{consignments, hold_list, lists, products, review, sessions, users};
+use crate::operations::failure::Result;
+use crate::operations::{
+    consignments, hold_list, lists, products, review, sessions, users, verdicts,
+};
 
 const GET: Method = Method::GET;
 const POST: Method = Method::POST;
 const DELETE: Method = Method::DELETE;
-pub const CODES_SHOWN: usize = 12;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Search {
@@ -35,6 +37,16 @@ pub fn routes() -> Vec<Route> {
         .into_iter()
         .flatten()
         .collect()
+}
+
+fn reviewer(call: &Call) -> Result<verdicts::Reviewer<'_>> {
+    let actor = call.actor()?;
+    Ok(verdicts::Reviewer {
+        memory: call.app.memory()?,
+        nomenclature: &call.app.tariff.nomenclature,
+        actor,
+        name: Some(actor.name.clone()),
+    })
 }
 
 fn holds() -> Vec<Route> {
@@ -65,33 +77,21 @@ fn holds() -> Vec<Route> {
             Reviewer,
             "Release, reject or correct it",
         )
-        .json(|call, ruling| {
-            let nomenclature = &call.app.tariff.nomenclature;
-            review::decide(
-                call.app.memory()?,
-                nomenclature,
-                call.actor()?,
-                &call.id,
-                ruling,
-            )
-        }),
+        .json(|call, ruling| reviewer(call)?.decide(&call.id, ruling)),
         route(
             POST,
             "/v1/verdicts",
             Reviewer,
             "Decide many holds, and list those that were refused",
         )
-        .json(|call, rulings| {
-            let nomenclature = &call.app.tariff.nomenclature;
-            review::decide_many(call.app.memory()?, nomenclature, call.actor()?, rulings)
-        }),
+        .json(|call, rulings| Ok(reviewer(call)?.decide_many(rulings)?.refused)),
         route(
             DELETE,
             "/v1/verdicts",
             Reviewer,
             "Reverse the verdict on a consignment",
         )
-        .json(|call, which: Which| review::reverse(call.app.memory()?, call.actor()?, &which)),
+        .json(|call, which: Which| verdicts::reverse(call.app.memory()?, call.actor()?, &which)),
         route(
             GET,
             "/v1/consignments",
@@ -146,7 +146,7 @@ fn goods() -> Vec<Route> {
             Viewer,
             "Search the nomenclature by words or digits",
         )
-        .json(|call, Search { search }| Ok(call.app.tariff.search(&search, CODES_SHOWN))),
+        .json(|call, Search { search }| Ok(call.app.tariff.search(&search))),
         route(
             GET,
             "/v1/lists",
@@ -255,6 +255,8 @@ fn people() -> Vec<Route> {
             Admin,
             "The last 100 things that people did",
         )
-        .json(|call, Nothing {}| users::activity(call.app.memory()?, call.actor()?)),
+        .json(|call, Nothing {}| {
+            users::activity(call.app.memory()?, call.actor()?, users::ACTS_SHOWN)
+        }),
     ]
 }

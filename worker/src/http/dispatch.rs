@@ -1,5 +1,6 @@
 //! Takes a request through the limits and the sign-in to its route's handler, and counts it.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -17,7 +18,7 @@ use super::{App, ROUTES, enrich, pages, reply, sign_in};
 use crate::operations::actor::Actor;
 use crate::operations::failure::{Failure, Result};
 
-const MOST_REQUESTS: usize = 512;
+pub const USUAL_REQUESTS: NonZeroUsize = NonZeroUsize::new(512).unwrap();
 const MOST_BLOCKING: usize = 64;
 /// Each takes a core and 19 MB for a few hundredths of a second.
 const MOST_SIGN_INS: usize = 4;
@@ -34,9 +35,9 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub fn new(threads: usize) -> Self {
+    pub fn new(requests: NonZeroUsize, threads: usize) -> Self {
         Self {
-            requests: Semaphore::new(MOST_REQUESTS),
+            requests: Semaphore::new(requests.get().min(Semaphore::MAX_PERMITS)),
             blocking: Semaphore::new(MOST_BLOCKING).into(),
             batches: Semaphore::new(4 * threads),
             sign_ins: Semaphore::new(MOST_SIGN_INS),

@@ -14,6 +14,7 @@ mod route;
 mod server;
 mod sign_in;
 
+use std::num::NonZeroUsize;
 use std::sync::{Arc, LazyLock};
 
 use waybill_goods::Nomenclature;
@@ -25,6 +26,7 @@ use crate::operations::hold_cache::HoldCache;
 use crate::operations::letters::Letters;
 use crate::operations::products::Tariff;
 use dispatch::Limits;
+pub use dispatch::USUAL_REQUESTS;
 pub use oidc::{Oidc, OidcOptions};
 use route::Route;
 pub use server::{Server, tls_from};
@@ -48,7 +50,7 @@ pub struct App {
     access: Access,
     tariff: Tariff,
     holds: Option<Arc<HoldCache>>,
-    letters: Option<Letters>,
+    letters: Option<Arc<Letters>>,
     limits: Limits,
 }
 
@@ -57,6 +59,7 @@ impl App {
         engine: Arc<Engine>,
         access: Access,
         letters: Option<Letters>,
+        most_requests: NonZeroUsize,
     ) -> anyhow::Result<Self> {
         let holds = engine.settings.store.clone().map(HoldCache::new);
         if let Some(cache) = holds.clone() {
@@ -64,11 +67,11 @@ impl App {
         }
         Ok(Self {
             tariff: Tariff::new(Nomenclature::open(engine.settings.data_dir.as_deref())?),
-            limits: Limits::new(engine.settings.threads()),
+            limits: Limits::new(most_requests, engine.settings.threads()),
             engine,
             access,
             holds,
-            letters,
+            letters: letters.map(Arc::new),
         })
     }
 
@@ -82,7 +85,7 @@ impl App {
         Ok(&self.holds()?.memory)
     }
 
-    fn letters(&self) -> Result<&Letters> {
+    fn letters(&self) -> Result<&Arc<Letters>> {
         let no_kafka = || {
             Failure::Unavailable(
                 "dead letters are read from Kafka; start this server with --brokers".into(),

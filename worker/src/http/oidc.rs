@@ -1,8 +1,10 @@
 //! Signs people in through an OpenID Connect provider, by the code flow with PKCE.
 //!
-//! The ID token comes straight from the provider over TLS, which stands in for its signature
-//! (OpenID Connect Core 1.0, section 3.1.3.7). One random cookie gives the state, nonce and verifier.
+//! The ID token comes straight from the provider over TLS, which may stand in for its signature
+//! (OpenID Connect Core 1.0, section 3.1.3.7). So no endpoint is ever reached without TLS, on
+//! loopback either. One random cookie gives the state, nonce and verifier.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
@@ -44,6 +46,10 @@ pub struct OidcOptions {
     /// Its secret. It can hold ${env:NAME} or ${file:PATH}
     #[arg(long, env = "WAYBILL_OIDC_CLIENT_SECRET", value_name = "SECRET")]
     oidc_client_secret: Option<String>,
+
+    /// A PEM file of the authorities to trust for the provider [default: the system's]
+    #[arg(long, env = "WAYBILL_OIDC_CA", value_name = "FILE")]
+    oidc_ca: Option<PathBuf>,
 
     /// The scopes to ask for
     #[arg(
@@ -163,10 +169,9 @@ fn holds(claim: &Value, wanted: &str) -> bool {
 
 fn endpoint(url: &Value) -> anyhow::Result<Url> {
     let url = web::parse_url(url.as_str().unwrap_or_default()).map_err(anyhow::Error::msg)?;
-    let is_local = matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
     ensure!(
-        url.scheme() == "https" || is_local,
-        "an OpenID Connect provider must be reached by https://"
+        url.scheme() == "https",
+        "an OpenID Connect provider must be reached by https://; for a private authority, give --oidc-ca"
     );
     Ok(url)
 }
@@ -195,11 +200,11 @@ impl Oidc {
         let secret = options
             .oidc_client_secret
             .with_context(|| needs("--oidc-client-secret"))?;
-        let client = web::client(
-            &endpoint(&json!(issuer))?,
-            &Tls::default(),
-            Default::default(),
-        );
+        let tls = Tls {
+            ca: options.oidc_ca,
+            ..Tls::default()
+        };
+        let client = web::client(&endpoint(&json!(issuer))?, &tls, Default::default());
         Ok(Some(Self {
             client_id: options
                 .oidc_client_id
@@ -257,24 +262,7 @@ impl Oidc {
         let payload = BASE64_URL_SAFE_NO_PAD
             .decode(payload.ok_or_else(|| anyhow!("the provider gave no ID token"))?)?;
         let claims: Value = serde_json::from_slice(&payload)?;
-        let now = jiff::Timestamp::now().as_second() as f64;
-        ensure!(
-            claims["iss"] == provider["issuer"],
-            "the ID token is another issuer's"
-        );
-        ensure!(
-            holds(&claims["aud"], &self.client_id),
-            "the ID token is for another client"
-        );
-        ensure!(
-            claims["nonce"] == derived(verifier, "nonce"),
-            "the ID token is for another sign-in"
-        );
-        ensure!(
-            claims["exp"].as_f64() > Some(now),
-            "the ID token has expired; check the clocks"
-        );
-        ensure!(claims["sub"].is_string(), "the ID token names nobody");
+        check_id_token(&claims, &provider["issuer"], &self.client_id, verifier)?;
         if !claims[&self.role_claim].is_null() || provider["userinfo_endpoint"].is_null() {
             return Ok(claims);
         }
@@ -285,5 +273,69 @@ impl Oidc {
             "the user info is someone else's"
         );
         Ok(info)
+    }
+}
+
+fn check_id_token(
+    claims: &Value,
+    issuer: &Value,
+    client_id: &str,
+    verifier: &str,
+) -> anyhow::Result<()> {
+    let now = jiff::Timestamp::now().as_second() as f64;
+    ensure!(claims["iss"] == *issuer, "the ID token is another issuer's");
+    // One that names other clients too must say that it was issued to us.
+    let is_ours_alone = claims["aud"] == client_id || claims["aud"] == json!([client_id]);
+    let is_issued_to_us = match &claims["azp"] {
+        Value::Null => is_ours_alone,
+        party => party == client_id && holds(&claims["aud"], client_id),
+    };
+    ensure!(is_issued_to_us, "the ID token is for another client");
+    ensure!(
+        claims["nonce"] == derived(verifier, "nonce"),
+        "the ID token is for another sign-in"
+    );
+    ensure!(
+        claims["exp"].as_f64() > Some(now),
+        "the ID token has expired; check the clocks"
+    );
+    ensure!(claims["sub"].is_string(), "the ID token names nobody");
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_token_must_be_this_issuers_for_this_client_and_sign_in() {
+        let is_taken = |changes: Value| {
+            let mut claims = json!({"iss": "i", "aud": "us", "sub": "sam", "exp": 4e9, "nonce": derived("v", "nonce")});
+            for (name, value) in changes.as_object().unwrap() {
+                claims[name] = value.clone();
+            }
+            check_id_token(&claims, &json!("i"), "us", "v").is_ok()
+        };
+        assert!(is_taken(json!({})));
+        assert!(is_taken(json!({"aud": ["us"]})));
+        assert!(is_taken(json!({"aud": ["us", "them"], "azp": "us"})));
+        for wrong in [
+            json!({"iss": "another"}),
+            json!({"aud": "them"}),
+            json!({"aud": "them", "azp": "us"}),
+            json!({"aud": ["us", "them"]}),
+            json!({"azp": "them"}),
+            json!({"nonce": null}),
+            json!({"exp": 1}),
+            json!({"sub": null}),
+        ] {
+            assert!(!is_taken(wrong.clone()), "{wrong}");
+        }
+    }
+
+    #[test]
+    fn no_endpoint_is_reached_without_tls() {
+        assert!(endpoint(&json!("https://127.0.0.1/token")).is_ok());
+        assert!(endpoint(&json!("http://127.0.0.1/token")).is_err());
     }
 }

@@ -50,10 +50,11 @@ pub struct Actor {
 }
 
 impl Actor {
-    /// Whoever can open the store can do anything to it.
-    pub fn command_line() -> Self {
+    /// Whoever can open the store can do anything to it, under any name.
+    pub fn at_command_line(name: Option<&str>) -> Self {
+        let name = name.map(|name| format!("{name} (command line)"));
         Self {
-            name: "command line".into(),
+            name: name.as_deref().unwrap_or("command line").into(),
             role: Role::Admin,
         }
     }

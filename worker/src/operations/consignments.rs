@@ -1,20 +1,24 @@
 //! Any consignment by its id: how it stands, and what has happened to it.
 
+use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use waybill_memory::{Error, Event, Memory, Name, Subject};
 use waybill_schemas::Text;
+use waybill_schemas::spelling::quoted;
 
-use super::failure::Result;
+use super::failure::{Failure, Result};
 
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct Which {
-    /// The consignment's id.
+    /// The consignment's id
     pub id: String,
-    /// Where two accounts use the id.
+    /// Whose it is, where two accounts use the id
+    #[arg(long, value_name = "NAME")]
     pub account: Option<String>,
-    /// Where two consumer groups have it.
+    /// The consumer group, where two have it in this store
+    #[arg(long, value_name = "NAME")]
     pub group: Option<String>,
 }
 
@@ -43,21 +47,39 @@ pub struct Happening {
     pub outcome: Option<Value>,
 }
 
+impl Which {
+    fn among(&self, memory: &Memory) -> Result<Vec<waybill_memory::Standing>> {
+        let fits =
+            |wanted: &Option<String>, own: &str| wanted.as_ref().is_none_or(|name| name == own);
+        let mut found = memory.standing(&self.id)?;
+        found.retain(|one| fits(&self.account, &one.name.account));
+        found.retain(|one| fits(&self.group, &one.name.group));
+        Ok(found)
+    }
+}
+
+/// The one consignment that is meant.
+pub fn find(memory: &Memory, which: &Which) -> Result<Name> {
+    let found = which.among(memory)?.into_iter();
+    let names: Vec<_> = found.map(|one| one.name).collect();
+    match &names[..] {
+        [] => Err(Error::NoSuchConsignment(which.id.clone()).into()),
+        [name] => Ok(name.clone()),
+        [.., one, other] if one.account == other.account => Err(Failure::Invalid(format!(
+            "the groups {} and {} each have that consignment; name one with --group",
+            quoted(&one.group),
+            quoted(&other.group)
+        ))),
+        _ => Err(Failure::from(Error::Ambiguous {
+            id: which.id.clone(),
+            accounts: names.into_iter().map(|name| name.account.into()).collect(),
+        })),
+    }
+}
+
 /// One for each account and group that has the id.
 pub fn standing(memory: &Memory, which: &Which) -> Result<Vec<Standing>> {
-    let mut found = memory.standing(&which.id)?;
-    found.retain(|one| {
-        which
-            .account
-            .as_ref()
-            .is_none_or(|name| one.name.account == name)
-    });
-    found.retain(|one| {
-        which
-            .group
-            .as_ref()
-            .is_none_or(|name| one.name.group == name)
-    });
+    let found = which.among(memory)?;
     let described = |one: waybill_memory::Standing| {
         Ok(Standing {
             has_worker: memory.has_worker(&one.name.group)?,

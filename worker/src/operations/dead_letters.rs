@@ -1,4 +1,4 @@
-//! Counting dead letters, and choosing those to look at. [`Redrive`](crate::dead_letters::Redrive) sends them back.
+//! Counting dead letters, and choosing those to look at.
 
 use std::ops::ControlFlow;
 

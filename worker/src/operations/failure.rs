@@ -38,6 +38,7 @@ impl From<Error> for Failure {
                 "this hold is no longer open: someone has decided it, or the consignment was sent again".into(),
             ),
             Error::NoSuchConsignment(_) | Error::NoSuchFact { .. } => Self::Missing(error.to_string()),
+            Error::NoAuditStore => Self::Unavailable(error.to_string()),
             error if error.is_refusal() => Self::Invalid(error.to_string()),
             error => Self::Broken(error.into()),
         }

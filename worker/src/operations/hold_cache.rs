@@ -134,7 +134,9 @@ impl Line {
             ["name", "company", "city", "postcode", "country"].map(|field| &sent["to"][field]);
         let items = sent["items"].as_array().into_iter().flatten();
         let goods = items.flat_map(|item| [&item["description"], &item["sku"]]);
-        let texts = recipient.into_iter().chain(goods).filter_map(Value::as_str);
+        let street = sent["to"]["lines"].as_array().into_iter().flatten();
+        let fields = recipient.into_iter().chain(street).chain(goods);
+        let texts = fields.filter_map(Value::as_str);
         let words: Vec<&str> = [&*hold.case.id, &*account]
             .into_iter()
             .chain(texts)

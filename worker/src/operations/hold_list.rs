@@ -103,6 +103,17 @@ pub struct Overview {
     pub hours: BTreeMap<String, BTreeMap<Text, u64>>,
 }
 
+impl Overview {
+    /// Over all of its hours.
+    pub fn statuses(&self) -> BTreeMap<&str, u64> {
+        let mut totals = BTreeMap::new();
+        for (status, count) in self.hours.values().flatten() {
+            *totals.entry(status.as_str()).or_default() += count;
+        }
+        totals
+    }
+}
+
 impl Listed {
     pub fn of(hold: &Hold, viewers: &HashMap<String, Text>) -> Self {
         Self {

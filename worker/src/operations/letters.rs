@@ -1,7 +1,7 @@
 //! Dead letters for a server: by cause, one at a time, tried again, and sent back in someone's name.
 
 use std::ops::ControlFlow;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,10 +11,11 @@ use waybill_schemas::Reason;
 
 use super::actor::{Actor, Role};
 use super::failure::{Failure, Result};
+use super::recent::Recent;
+use super::redrive::{Redrive, redrive};
 use super::trial;
-use crate::dead_letters::{DeadLetters, Filter, Letter, Redrive, Summary};
+use crate::dead_letters::{DeadLetters, Filter, Letter, Summary};
 use crate::engine::Engine;
-use crate::settings::defaults;
 
 const LETTERS_SHOWN: usize = 100;
 
@@ -23,6 +24,7 @@ pub struct Letters {
     connect: Box<dyn Fn() -> anyhow::Result<DeadLetters> + Send + Sync>,
     /// A second redrive would fence the first.
     redriving: Mutex<()>,
+    listings: Arc<Recent<Waiting>>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -67,6 +69,7 @@ impl Letters {
         Self {
             connect: Box::new(connect),
             redriving: Mutex::new(()),
+            listings: Recent::new(),
         }
     }
 
@@ -89,6 +92,17 @@ impl Letters {
             causes: summary.to_json().collect(),
             letters,
         })
+    }
+
+    /// Up to a minute old, since connecting to Kafka and reading the topic takes a good part of a second.
+    pub fn lately_waiting(self: &Arc<Self>, reason: Option<Reason>) -> Result<Arc<Waiting>> {
+        let choice = Choice {
+            reason: reason.map(|reason| reason.as_str().into()),
+            place: None,
+        };
+        let key = choice.reason.clone().unwrap_or_default();
+        let letters = self.clone();
+        self.listings.get(key, move || letters.waiting(&choice))
     }
 
     /// With its value, decoded.
@@ -130,7 +144,9 @@ impl Letters {
         let about = about.ok_or_else(|| Failure::Invalid("name a reason or a place".into()))?;
         let turn = self.redriving.try_lock();
         let _turn = turn.map_err(|_| Failure::Stale("another redrive is running".into()))?;
-        let outcome = defaults::<Redrive>()?.run(&mut (self.connect)()?, &filter)?;
+        let outcome = redrive(&mut (self.connect)()?, &filter, &Redrive::default());
+        self.listings.forget();
+        let outcome = outcome?;
         Actor::record(memory, actor.act("redrove", Some(about)))?;
         let of_others: u64 = outcome.other_groups.values().sum();
         Ok(Redriven {

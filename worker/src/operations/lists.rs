@@ -6,12 +6,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use waybill_goods::Nomenclature;
-use waybill_memory::{Fields, Memory, NewFact, SharedFact};
+use waybill_memory::{Answer, Fields, Memory, NewFact, SharedFact};
 use waybill_schemas::Text;
 use waybill_schemas::spelling::quoted;
-use waybill_shared_facts::review::{self, CONFIRMED_DESCRIPTION, CONFIRMED_SKU};
+use waybill_shared_facts::cleared_party;
+use waybill_shared_facts::review::{
+    self, CONFIRMED_DANGEROUS_GOODS, CONFIRMED_DESCRIPTION, CONFIRMED_SKU,
+};
 
 use super::actor::{Actor, Role};
+use super::changes::check_danger_statement;
 use super::failure::{Failure, Result};
 use super::products::{self, Confirmation};
 
@@ -38,6 +42,15 @@ pub struct NewEntry {
     pub fields: BTreeMap<String, Value>,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct DangerEntry {
+    #[serde(default)]
+    account: Text,
+    product: Text,
+    dangerous_goods: Text,
+}
+
 pub fn all(memory: &Memory) -> Result<Vec<List>> {
     let reviewers_own = review::shapes().map(|shape| shape.name);
     let shapes = memory.info()?.shapes.into_values();
@@ -48,7 +61,7 @@ pub fn all(memory: &Memory) -> Result<Vec<List>> {
             .filter(|field| !shape.key.contains(field));
         List {
             fields: shape.key.iter().chain(others).cloned().collect(),
-            editor: match reviewers_own.contains(&shape.name) {
+            editor: match reviewers_own.contains(&shape.name) || shape.name == cleared_party::KIND {
                 true => Role::Reviewer,
                 false => Role::Admin,
             },
@@ -93,6 +106,16 @@ pub fn add(
     if [CONFIRMED_SKU, CONFIRMED_DESCRIPTION].contains(&name) {
         let confirmation: Confirmation = serde_json::from_str(&json).map_err(misfit)?;
         return products::confirm(memory, nomenclature, actor, confirmation).map(drop);
+    }
+    if name == CONFIRMED_DANGEROUS_GOODS {
+        let entry: DangerEntry = serde_json::from_str(&json).map_err(misfit)?;
+        check_danger_statement(&entry.dangerous_goods)?;
+        let answer = Answer::on_product(&entry.account, &entry.product, &entry.dangerous_goods);
+        memory.answer(&answer)?;
+        return Ok(Actor::record(
+            memory,
+            actor.act("added_to_list", Some(name)),
+        )?);
     }
     let fields: Fields = serde_json::from_str(&json).map_err(misfit)?;
     memory.transaction(|tx| {

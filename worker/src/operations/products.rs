@@ -7,15 +7,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use waybill_goods::{Nomenclature, Suggester};
 use waybill_memory::{Memory, Product};
+use waybill_schemas::spelling::quoted;
 use waybill_schemas::{Item, Text};
 
 use super::actor::{Actor, Role};
 use super::failure::{Failure, Result};
 use super::hold_cache::HoldCache;
 use super::hold_list::commonest;
-use super::holds::digits_of;
 
 const PRODUCTS_SHOWN: usize = 50;
+pub const CODES_SHOWN: usize = 12;
 
 pub struct Tariff {
     pub nomenclature: Nomenclature,
@@ -62,10 +63,10 @@ impl Tariff {
     }
 
     /// By words, or by the first digits of a code.
-    pub fn search(&self, query: &str, limit: usize) -> Vec<Code> {
+    pub fn search(&self, query: &str) -> Vec<Code> {
         let lines = self
             .nomenclature
-            .search(&self.suggester, query, limit)
+            .search(&self.suggester, query, CODES_SHOWN)
             .into_iter();
         lines.map(|line| self.code(line.code)).collect()
     }
@@ -88,6 +89,18 @@ impl Tariff {
                 .unwrap_or_default()
                 .into(),
         }
+    }
+}
+
+pub fn digits_of(typed: &str, nomenclature: &Nomenclature) -> Result<Text> {
+    let checked = nomenclature.check(typed);
+    match checked.fault {
+        Some(fault) => Err(Failure::Invalid(format!(
+            "{} {fault} (checked against {})",
+            quoted(typed),
+            nomenclature.edition()
+        ))),
+        None => Ok(checked.digits.unwrap_or_default()),
     }
 }
 

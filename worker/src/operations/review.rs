@@ -1,25 +1,25 @@
-//! One hold: looking at it, trying a correction, and deciding it in someone's name.
+//! One hold: looking at it, and trying a correction.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use waybill_goods::Nomenclature;
-use waybill_memory::{Act, Error, Fields, Hold, Memory, NewFact, Resolution};
-use waybill_schemas::{Consignment, Item, Rejection, Text, header, json};
-use waybill_shared_facts::review::{self, Correction, Decision, Verdict};
+use serde_json::{Value, json};
+use waybill_memory::{Hold, Memory};
+use waybill_schemas::spelling::quoted;
+use waybill_schemas::{Consignment, Issue, PartyMatch, Status, Text, header};
 
 use super::actor::{Actor, Role};
+use super::changes::{Changes, FalseMatch};
 use super::failure::{Failure, Result};
 use super::hold_list::Listed;
-use super::{consignments, holds, trial};
+use super::nearest_address::{self, Suggestion};
+use super::products::{Code, Tariff};
+use super::{consignments, trial};
 use crate::engine::{Batch, Engine};
 
 /// An open page renews this every ten seconds.
 const VIEWING_LASTS: Duration = Duration::from_secs(25);
-const MOST_AT_ONCE: usize = 500;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Review {
@@ -30,52 +30,54 @@ pub struct Review {
     /// The consignment with what reviewers have corrected so far.
     pub corrected: Value,
     pub event: Value,
+    /// Where the imported address points lack the recipient's street or number.
+    pub nearest_address: Option<Suggestion>,
     /// A verdict on an earlier version was dropped, because this one came first.
     pub overtook_verdict: bool,
     pub has_worker: bool,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Changes {
-    /// Commodity codes by the item's place, counted from 0. Each is confirmed for its product.
-    pub codes: BTreeMap<usize, Text>,
-    pub corrections: Vec<Correction>,
-    /// `none`, `yes` or UN numbers, by the item's place. Each is confirmed for its product.
-    pub dangerous_goods: BTreeMap<usize, Text>,
+impl Review {
+    /// The codes that were suggested for an item, the likeliest first.
+    pub fn candidates(&self, item: usize, tariff: &Tariff) -> Vec<Code> {
+        let candidates = self.event["customs"]["items"][item]["candidates"].as_array();
+        let codes = candidates.into_iter().flatten();
+        let codes = codes.filter_map(|one| one["hs_code"].as_str());
+        codes.map(|code| tariff.code(code)).collect()
+    }
+
+    /// Those of the name at `path` that nobody has cleared.
+    pub fn matches(&self, path: &str) -> Vec<PartyMatch> {
+        let mut matches = matches_in(&self.event);
+        matches.retain(|found| found.path == path && !found.cleared);
+        matches
+    }
+
+    /// `entry` is `LIST:ID`.
+    pub fn false_match(&self, path: &str, entry: &str) -> Result<FalseMatch> {
+        let mut matches = self.matches(path).into_iter();
+        let found = matches.find(|found| entry.split_once(':') == Some((&found.list, &found.id)));
+        found.as_ref().map(FalseMatch::of).ok_or_else(|| {
+            let path = quoted(path);
+            let entry = quoted(entry);
+            Failure::Invalid(format!("this hold has no match of {path} with {entry}"))
+        })
+    }
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Ruling {
-    pub decision: Decision,
-    #[serde(default)]
-    pub changes: Changes,
-    pub note: Option<Text>,
+/// The place of the item that an issue is about.
+pub fn item_of(issue: &Issue) -> Option<usize> {
+    let path = issue.path.as_deref()?.strip_prefix("items[")?;
+    path.split(']').next()?.parse().ok()
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Rulings {
-    /// The ids of up to 500 holds.
-    pub holds: Vec<Text>,
-    pub decision: Decision,
-    pub note: Option<Text>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Refused {
-    pub hold: Text,
-    pub message: String,
-}
-
-fn invalid(why: Rejection) -> Failure {
-    Failure::Invalid(why.message)
+pub fn matches_in(event: &Value) -> Vec<PartyMatch> {
+    Vec::deserialize(&event["screening"]["matches"]).unwrap_or_default()
 }
 
 pub fn show(memory: &Memory, engine: &Engine, id: &str) -> Result<Review> {
     let hold = memory.hold(id)?;
-    let corrected = corrected(memory, &hold, &Changes::default())?;
+    let corrected = Changes::default().applied(memory, &hold)?;
     let event = match consignments::last_event(memory, &hold.name())? {
         Some(event) => event,
         None => enrich(engine, &hold, &corrected)?,
@@ -86,6 +88,7 @@ pub fn show(memory: &Memory, engine: &Engine, id: &str) -> Result<Review> {
         posts: posts
             .filter_map(|post| serde_json::from_str(post.get()).ok())
             .collect(),
+        nearest_address: nearest_address::suggest(&corrected.to, &event),
         corrected: serde_json::to_value(corrected).unwrap_or_default(),
         event,
         overtook_verdict: hold.case.overtaken_verdict.is_some(),
@@ -102,67 +105,30 @@ pub fn open(memory: &Memory, actor: &Actor, id: &str) -> Result<Text> {
 /// The event that these changes would lead to, short of a release. Nothing is kept.
 pub fn preview(memory: &Memory, engine: &Engine, id: &str, changes: &Changes) -> Result<Value> {
     let hold = memory.hold(id)?;
-    enrich(engine, &hold, &corrected(memory, &hold, changes)?)
+    let mut event = enrich(engine, &hold, &changes.applied(memory, &hold)?)?;
+    clear(&mut event, &changes.false_matches);
+    Ok(event)
 }
 
-/// Under the verdict that stands, and then `changes`.
-fn corrected(memory: &Memory, hold: &Hold, changes: &Changes) -> Result<Consignment> {
-    let sent = json::decode(hold.case.consignment.get().as_bytes())
-        .map_err(invalid)?
-        .consignment;
-    let stored = memory
-        .begin()?
-        .fact(review::VERDICT, &review::fingerprint(&sent))?;
-    let earlier = stored.and_then(|fact| Verdict::from_fields(&fact.fields));
-    let earlier = earlier
-        .iter()
-        .map(|verdict| (&verdict.corrections, &verdict.codes));
-    let mut all = Vec::new();
-    for (corrections, codes) in earlier.chain([(&changes.corrections, &changes.codes)]) {
-        all.extend(corrections.iter().cloned());
-        all.extend(codes.iter().map(|(item, code)| Correction {
-            path: format!("items[{item}].hs_code").into(),
-            value: code.clone(),
-        }));
+/// A board learns of a false match only from the store, so the preview is told afterwards.
+fn clear(event: &mut Value, false_matches: &[FalseMatch]) {
+    let mut matches = matches_in(event);
+    if matches.is_empty() || false_matches.is_empty() {
+        return;
     }
-    all.extend(changes.dangerous_goods.iter().map(danger_correction));
-    review::correct(&sent, &all).map_err(invalid)
-}
-
-fn danger_correction((item, answer): (&usize, &Text)) -> Correction {
-    Correction {
-        path: format!("items[{item}].dangerous_goods").into(),
-        value: answer.clone(),
+    for found in &mut matches {
+        found.cleared |= false_matches.iter().any(|one| one.covers(found));
     }
-}
-
-/// An item that nothing names gets its answer as a correction instead.
-fn confirm_dangers(memory: &Memory, id: &str, changes: &mut Changes) -> Result<()> {
-    let consignment = corrected(memory, &memory.hold(id)?, changes)?;
-    let account = consignment.account.as_deref().unwrap_or_default();
-    let mut facts = Vec::new();
-    for answer @ (&place, statement) in &changes.dangerous_goods {
-        let item = consignment.items.get(place);
-        let named = |item: &Item| {
-            item.sku
-                .clone()
-                .or(item.description.as_deref().map(review::plain))
-        };
-        let Some(product) = item.and_then(named) else {
-            changes.corrections.push(danger_correction(answer));
-            continue;
-        };
-        let fields = [
-            ("account", account),
-            ("product", &product),
-            ("dangerous_goods", statement),
-        ];
-        facts.push(NewFact::new(
-            review::CONFIRMED_DANGEROUS_GOODS,
-            Fields::from_iter(fields),
-        ));
-    }
-    Ok(memory.transaction(|tx| tx.add_all(facts.clone()))?)
+    let is_matched = |path: &Option<Text>| {
+        let mut standing = matches.iter().filter(|found| !found.cleared);
+        standing.any(|found| Some(&found.path) == path.as_ref())
+    };
+    let mut issues = Vec::<Issue>::deserialize(&event["issues"]).unwrap_or_default();
+    issues.retain(|issue| issue.code != "denied_party" || is_matched(&issue.path));
+    let worst = issues.iter().map(|issue| issue.status).max();
+    event["status"] = json!(worst.unwrap_or(Status::Complete));
+    event["issues"] = json!(issues);
+    event["screening"]["matches"] = json!(matches);
 }
 
 /// As a resubmission, which no mapping is applied to, and for the day on which it was sent.
@@ -175,85 +141,4 @@ fn enrich(engine: &Engine, hold: &Hold, consignment: &Consignment) -> Result<Val
     batch.push(1, version.time.0, None, Some(&input));
     batch.push_header(header::SUPERSEDES.as_bytes(), Some(&source));
     trial::only_outcome(engine, batch)
-}
-
-pub fn decide(
-    memory: &Memory,
-    nomenclature: &Nomenclature,
-    actor: &Actor,
-    id: &str,
-    mut ruling: Ruling,
-) -> Result<Verdict> {
-    actor.require(Role::Reviewer)?;
-    if !ruling.changes.dangerous_goods.is_empty() {
-        confirm_dangers(memory, id, &mut ruling.changes)?;
-    }
-    let resolution = Resolution {
-        decision: ruling.decision,
-        codes: ruling.changes.codes,
-        corrections: ruling.changes.corrections,
-        reviewer: Some(actor.name.clone()),
-        note: ruling.note.filter(|note| !note.trim().is_empty()),
-    };
-    let verdict = holds::decide(memory, nomenclature, id, resolution)?;
-    let action = match ruling.decision {
-        Decision::Release => "released",
-        Decision::Reject => "rejected",
-        Decision::Classify => "corrected",
-    };
-    record(memory, actor, action, &verdict)?;
-    Ok(verdict)
-}
-
-/// Each is decided on its own. Returns those that could not be.
-pub fn decide_many(
-    memory: &Memory,
-    nomenclature: &Nomenclature,
-    actor: &Actor,
-    rulings: Rulings,
-) -> Result<Vec<Refused>> {
-    actor.require(Role::Reviewer)?;
-    if rulings.holds.len() > MOST_AT_ONCE {
-        return Err(Failure::TooLarge(format!(
-            "decide up to {MOST_AT_ONCE} holds at once"
-        )));
-    }
-    let mut refused = Vec::new();
-    for hold in rulings.holds {
-        let ruling = Ruling {
-            decision: rulings.decision,
-            changes: Changes::default(),
-            note: rulings.note.clone(),
-        };
-        match decide(memory, nomenclature, actor, &hold, ruling) {
-            Ok(_) => {}
-            Err(failure @ Failure::Broken(_)) => return Err(failure),
-            Err(failure) => refused.push(Refused {
-                hold,
-                message: failure.to_string(),
-            }),
-        }
-    }
-    Ok(refused)
-}
-
-pub fn reverse(memory: &Memory, actor: &Actor, which: &consignments::Which) -> Result<Verdict> {
-    actor.require(Role::Reviewer)?;
-    let name = holds::find(
-        memory,
-        &which.id,
-        which.account.as_deref(),
-        which.group.as_deref(),
-    )?;
-    let verdict = memory.reverse(&name)?;
-    record(memory, actor, "reversed", &verdict)?;
-    Ok(verdict)
-}
-
-fn record(memory: &Memory, actor: &Actor, action: &str, verdict: &Verdict) -> Result<(), Error> {
-    let act = Act {
-        consignment: Some(verdict.id.to_string()),
-        ..actor.act(action, None)
-    };
-    Actor::record(memory, act)
 }

@@ -22,7 +22,7 @@ const SHORTEST_PASSWORD: usize = 12;
 const LONGEST_NAME: usize = 64;
 const MOST_TRIES: u32 = 5;
 const TRIES_WITHIN: Duration = Duration::from_secs(300);
-const ACTS_SHOWN: usize = 100;
+pub const ACTS_SHOWN: usize = 100;
 
 #[derive(Serialize, Deserialize)]
 struct User {
@@ -191,10 +191,10 @@ fn count_try(memory: &Memory, marker: &str) -> Result<()> {
 }
 
 /// The latest first.
-pub fn activity(memory: &Memory, actor: &Actor) -> Result<Vec<Deed>> {
+pub fn activity(memory: &Memory, actor: &Actor, limit: usize) -> Result<Vec<Deed>> {
     actor.require(Role::Admin)?;
     let mut deeds = Vec::new();
-    for entry in memory.recent(Subject::Acts)?.take(ACTS_SHOWN) {
+    for entry in memory.recent(Subject::Acts)?.take(limit) {
         let entry = entry?;
         if let Event::Act(Act {
             who,

@@ -15,7 +15,7 @@ use crate::settings::secret::conceal_in_log;
 pub fn serve(address: &str, stuck_after: Duration) -> Result<()> {
     let listener = runtime::get().block_on(tokio::net::TcpListener::bind(address));
     let listener =
-        listener.with_context(|| format!("cannot listen on {address}; choose another --listen"))?;
+        listener.with_context(|| format!("cannot listen on {address}; choose another address"))?;
     tracing::info!(address = %listener.local_addr()?, "serving /metrics, /healthz and /readyz");
     let routes = Router::new()
         .route(

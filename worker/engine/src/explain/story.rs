@@ -40,6 +40,11 @@ impl<'a> Story<'a> {
         }
     }
 
+    /// The answer, without the passes.
+    pub fn in_brief(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| self.headline(f).and_then(|()| self.findings(f)))
+    }
+
     fn headline(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let outcome = self.outcome;
         let id = plain(&outcome["id"]);

@@ -36,6 +36,12 @@ const subjectOf = ({ dataset }) => ({ hold: dataset.hold ?? "", id: dataset.id ?
 /** @param {Subject[]} subjects */
 const nameOf = (subjects) => (subjects.length === 1 ? subjects[0].id : `${subjects.length} holds`);
 
+/**
+ * A refusal ends with advice for the command line.
+ * @param {string} message
+ */
+const withoutFlags = (message) => message.replace(/; [^;]* --[a-z][^;]*$/, ". Open the hold to correct it");
+
 /** @type {(subjects: Subject[], hidden: boolean) => void} */
 function hideRows(subjects, hidden) {
   const rows = all("tr[data-hold]").filter((row) => subjects.some(({ hold }) => hold === row.dataset.hold));
@@ -76,12 +82,12 @@ async function send(verdict) {
       /** @type {{hold: string, message: string}[]} */
       const refused = await (await call("POST", "/v1/verdicts", { holds, decision, note })).json();
       const left = subjects.filter((one) => refused.some(({ hold }) => hold === one.hold));
-      if (left.length) complain(`${nameOf(left)} not decided: ${refused[0].message}`);
+      if (left.length) complain(`${nameOf(left)} not decided: ${withoutFlags(refused[0].message)}`);
       hideRows(left, false);
       verdict.subjects = subjects.filter((one) => !left.includes(one));
     }
   } catch (error) {
-    complain(`${nameOf(subjects)} not decided: ${messageOf(error)}`);
+    complain(`${nameOf(subjects)} not decided: ${withoutFlags(messageOf(error))}`);
     hideRows(subjects, false);
     verdict.subjects = [];
   }
@@ -141,19 +147,28 @@ function listPage(form) {
   }
 }
 
+/** @param {HTMLElement} field */
+const parcelOf = (field) => Number(field.dataset.path?.match(/\d+/)?.[0]);
+
 /** @param {HTMLElement} form */
 function changesIn(form) {
   const isEdited = (/** @type {HTMLInputElement} */ field) => field.value !== field.dataset.was;
   const isUnitOfEdit = (/** @type {Element} */ unit) => all("input", unit.closest(".measure") ?? unit).some((one) => one.value !== "");
   const edited = all("[data-path]", form).filter((field) => isEdited(field) && (field.matches("input") || isUnitOfEdit(field)));
   for (const field of all("[data-path]", form)) field.classList.toggle("changed", edited.includes(field));
-  const byPath = new Map(edited.map((field) => [field.dataset.path, field.value]));
+  // Packed parcels are not in the order, so one that is corrected must be given whole, and the others with it.
+  const ofParcels = all('[data-path^="parcels["]', form);
+  const isRepacked = "packed" in form.dataset && ofParcels.some((field) => edited.includes(field));
+  const isGiven = (/** @type {HTMLInputElement} */ field) => (field.matches("input") ? field.value !== "" : isUnitOfEdit(field));
+  const packed = isRepacked ? ofParcels.filter(isGiven).sort((a, b) => parcelOf(a) - parcelOf(b)) : [];
+  const byPath = new Map([...packed, ...edited].map((field) => [field.dataset.path, field.value]));
   const chosen = (/** @type {string} */ name) =>
     Object.fromEntries(all(`[name^="${name}."]:checked`, form).map((radio) => [radio.name.split(".")[1], radio.value]));
   return {
     corrections: [...byPath].map(([path, value]) => ({ path, value })),
     codes: chosen("codes"),
     dangerous_goods: chosen("dangerous_goods"),
+    false_matches: all("[name=false_matches]:checked", form).map((tick) => JSON.parse(tick.value)),
   };
 }
 
@@ -182,6 +197,15 @@ function holdPage(form) {
     update();
     showPreview(undefined);
   });
+  for (const offer of all("[data-fill]", form)) {
+    offer.addEventListener("click", () => {
+      for (const { path, value } of JSON.parse(offer.dataset.fill ?? "[]")) {
+        const [field] = all(`[data-path="${path}"]`, form);
+        field.value = value;
+        field.dispatchEvent(new Event("input", { bubbles: true }));
+      }
+    });
+  }
 
   let isDecided = false;
   const decide = async (/** @type {string} */ decision) => {

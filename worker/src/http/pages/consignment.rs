@@ -26,7 +26,7 @@ pub fn page(call: &Call, Wanted { id }: Wanted) -> Result<Markup> {
         group: None,
     };
     let standings = consignments::standing(memory, &which)?;
-    let history = consignments::history(memory, &which.id)?;
+    let (history, notice) = frame::from_audit_log(consignments::history(memory, &which.id))?;
     let latest = history.iter().find_map(|one| one.outcome.as_ref());
     let has_verdict = latest.is_some_and(|event| event["facts"]["reviewer_verdict"].is_object());
     let body = html! {
@@ -36,7 +36,8 @@ pub fn page(call: &Call, Wanted { id }: Wanted) -> Result<Markup> {
             button.primary { "Find" }
         }
         @for one in &standings { (standing(one, actor.is(Role::Reviewer) && (has_verdict || standings.len() > 1))) }
-        @if let Some(latest) = latest { (event::whole(&call.app.tariff, latest)) }
+        (notice)
+        @if let Some(latest) = latest { (event::whole(call, latest)) }
         @if !history.is_empty() {
             (frame::card("History", frame::table(&["When", "What", ""], html! { @for one in &history { (happening(one)) } })))
         } @else if standings.is_empty() && !which.id.is_empty() {

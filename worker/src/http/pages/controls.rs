@@ -3,16 +3,15 @@
 use maud::{Markup, html};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use waybill_schemas::Issue;
 
 use super::words::{at, dotted, list, text, title};
 use super::{event, screening};
-use crate::http::api::CODES_SHOWN;
 use crate::http::route::Call;
 use crate::operations::failure::Result;
 use crate::operations::products::{Code, Tariff};
-use crate::operations::review::Review;
+use crate::operations::review::{Review, item_of};
 
 const CANDIDATES_SHOWN: usize = 3;
 /// Further items and parcels are corrected through the API or the command line.
@@ -30,30 +29,40 @@ pub struct CodeSearch {
     name: String,
 }
 
-fn item_of(issue: &Issue) -> Option<usize> {
-    let path = issue.path.as_deref()?.strip_prefix("items[")?;
-    path.split(']').next()?.parse().ok()
-}
-
 /// The item that an issue is about.
 pub fn subject(issue: &Issue, sent: &Value) -> Markup {
     let description = item_of(issue).and_then(|item| sent["items"][item]["description"].as_str());
     html! { @if let Some(description) = description { ": " span.subject { (description) } } }
 }
 
-pub fn for_issue(tariff: &Tariff, issue: &Issue, review: &Review) -> Markup {
-    let sent = &review.corrected;
+/// The parcels that the packer made, where the order has none of its own.
+pub fn packed(review: &Review) -> &[Value] {
+    match list(&review.corrected["parcels"]) {
+        [] => list(&review.event["packing"]["parcels"]),
+        _ => &[],
+    }
+}
+
+/// What the fields start from.
+pub fn editable(review: &Review) -> Value {
+    let mut sent = review.corrected.clone();
+    if let packed @ [_, ..] = packed(review)
+        && packed.len() <= MOST_EDITED
+    {
+        sent["parcels"] = json!(packed);
+    }
+    sent
+}
+
+pub fn for_issue(tariff: &Tariff, issue: &Issue, review: &Review, sent: &Value) -> Markup {
     let path = issue.path.as_deref().unwrap_or_default();
     let paths = match (issue.code.as_str(), item_of(issue)) {
         (_, Some(item)) if path.ends_with(".hs_code") => {
-            let candidates = list(&review.event["customs"]["items"][item]["candidates"]).iter();
-            let codes: Vec<_> = candidates
-                .map(|one| tariff.code(&text(&one["hs_code"])))
-                .collect();
+            let codes = review.candidates(item, tariff);
             return code_picker(&format!("codes.{item}"), &codes);
         }
         ("dangerous_goods_undeclared", Some(item)) => return danger_picker(item, &review.event),
-        ("denied_party", _) => return screening::matches(&review.event, path),
+        ("denied_party", _) => return screening::matches(review, path),
         ("high_risk", _) => return event::fraud_signals(&review.event),
         ("documents_with_goods", _) => vec!["contents".into()],
         ("no_service_eligible", _) => ["services[0]", "parcels[0].weight", "parcels[0].size"]
@@ -75,8 +84,30 @@ fn fields_at(path: &str) -> Vec<String> {
         _ if path.ends_with("services") || path.ends_with(".lines") => vec![format!("{path}[0]")],
         _ if path.contains('.') => vec![path.into()],
         _ if path.starts_with("items[") => below(&ITEM),
-        _ if path.starts_with("parcels[") => below(&["weight", "size"]),
+        _ if path.starts_with("parcels[") => below(&["weight", "size", "count"]),
         _ => vec![path.into()],
+    }
+}
+
+/// Its button fills in the fields below it.
+pub fn nearest_address(review: &Review) -> Markup {
+    let Some(nearest) = &review.nearest_address else {
+        return html! {};
+    };
+    let changes = serde_json::to_string(&nearest.corrections).unwrap_or_default();
+    let corrections = nearest.corrections.iter();
+    let paths: Vec<_> = corrections.map(|one| one.path.to_string()).collect();
+    let doubt = match review.event["door"]["street_exists"] == true {
+        true => "House number is not listed",
+        false => "Street is not listed",
+    };
+    html! {
+        div.issue {
+            h2 { (doubt) }
+            p.muted { "The address register does not have it. That alone does not hold a parcel, since registers lag behind new houses." }
+            p { button type="button" data-fill=(changes) data-key="u" { "Use " b { (nearest.line) } " " kbd { "U" } } }
+            (fields(&paths, &review.corrected))
+        }
     }
 }
 
@@ -117,7 +148,9 @@ fn field(path: &str, sent: &Value) -> Markup {
         }
         "lines[0]" => input(path, "Street", sent),
         "lines[1]" => input(path, "Second line", sent),
+        _ if name.starts_with("lines[") => input(path, "Further line", sent),
         "services[0]" => input(path, "Service", sent),
+        "count" => input(path, "How many like this", sent),
         "origin" => input(path, "Country of origin", sent),
         _ => input(path, &title(name), sent),
     }
@@ -176,7 +209,7 @@ pub fn code_picker(name: &str, candidates: &[Code]) -> Markup {
 }
 
 pub fn found_codes(call: &Call, query: CodeSearch) -> Result<Markup> {
-    let codes = call.app.tariff.search(&query.search, CODES_SHOWN);
+    let codes = call.app.tariff.search(&query.search);
     Ok(html! {
         @for code in &codes { (code_choice(&query.name, code, None)) }
         @if codes.is_empty() && !query.search.is_empty() { p.muted { "Nothing matches. Try what it is made of, or what it is for." } }
@@ -189,12 +222,14 @@ fn danger_picker(item: usize, event: &Value) -> Markup {
         .iter()
         .filter(|entry| entry["item"] == item);
     let numbers = entries.flat_map(|entry| list(&entry["un_numbers"]));
+    let numbers: Vec<_> = numbers.map(|one| format!("UN{}", text(one))).collect();
     html! {
         div.choices {
-            @for number in numbers.map(|number| format!("UN{}", text(number))) {
-                (choice(&name, &number, None, html! { "It is dangerous goods: " b.code { (number) } }))
+            @for (place, number) in numbers.iter().enumerate() {
+                (choice(&name, number, Some(place + 1), html! { "It is dangerous goods: " b.code { (number) } }))
             }
-            (choice(&name, "none", None, html! { "It is not dangerous" }))
+            (choice(&name, "none", Some(numbers.len() + 1), html! { "It is not dangerous" }))
+            small { "The answer is kept for this product, and clears it in the other orders that wait." }
         }
     }
 }

@@ -1,21 +1,28 @@
 //! The parts of an event or a dead letter, as cards.
 
+use std::collections::BTreeMap;
+
 use maud::{Markup, html};
 use serde_json::Value;
 
 use super::frame::{card, table};
 use super::words::{badge, counted, dotted, joined, list, sentence, text, title};
+use super::{prices, screening};
 use crate::engine::explain::Story;
+use crate::http::route::Call;
+use crate::operations::actor::Role;
 use crate::operations::products::Tariff;
 
-pub fn whole(tariff: &Tariff, outcome: &Value) -> Markup {
+pub fn whole(call: &Call, outcome: &Value) -> Markup {
+    let is_reviewer = call.actor().is_ok_and(|actor| actor.is(Role::Reviewer));
     let sent = &outcome["consignment"];
     html! {
         div.columns {
             div {
                 section.card { h2 { "Result " (badge(&text(&outcome["status"]))) } (issues(outcome)) }
-                (goods(tariff, outcome, sent))
-                (parcels(outcome))
+                (screening::card(outcome, is_reviewer))
+                (goods(&call.app.tariff, outcome, sent))
+                (parcels(outcome, sent))
                 (passes(outcome))
             }
             aside { (aside(outcome, sent)) }
@@ -125,27 +132,42 @@ pub fn goods(tariff: &Tariff, event: &Value, sent: &Value) -> Markup {
     html! { @if !items.is_empty() { (card("Goods", table(&["Item", "Quantity", "Value", "Origin", "Commodity code"], rows))) } }
 }
 
-/// Empty where no rate card covers the service.
-pub fn price(event: &Value, service: &Value) -> String {
-    let quote = list(&event["quotes"])
-        .iter()
-        .find(|quote| quote["service"] == *service);
-    quote.map_or_else(String::new, |quote| match &quote["total"] {
-        Value::Null => "no price".into(),
-        total => joined([total, &quote["currency"]], " "),
-    })
+fn size(size: &Value) -> String {
+    let sides = joined([&size["length"], &size["width"], &size["height"]], " × ");
+    format!("{sides} {}", text(&size["unit"]))
 }
 
-pub fn parcels(event: &Value) -> Markup {
+/// Each box, with how many of each item go in it.
+fn packing(event: &Value, sent: &Value) -> Markup {
+    let parcels = list(&event["packing"]["parcels"]);
+    let rows = html! { @for parcel in parcels {
+        @let weight = &parcel["weight"];
+        tr {
+            td {
+                @if parcel["count"] != 1 { (text(&parcel["count"])) " × " }
+                b { (parcel["box"].as_str().unwrap_or("No box")) }
+                @if parcel["size"].is_object() { small { (size(&parcel["size"])) } }
+            }
+            td { @for (item, count) in contents(parcel) { div { (count) " × " (text(&sent["items"][item]["description"])) } } }
+            td.nowrap { (joined([&weight["value"], &weight["unit"]], " ")) }
+        }
+    } };
+    html! { @if !parcels.is_empty() { (card("Packing", table(&["Box", "Holds", "Weighs"], rows))) } }
+}
+
+/// By the item's place.
+fn contents(parcel: &Value) -> BTreeMap<usize, u64> {
+    let mut counts = BTreeMap::new();
+    for placed in list(&parcel["placed"]) {
+        let item = placed["item"].as_u64().unwrap_or_default() as usize;
+        *counts.entry(item).or_default() += placed["count"].as_u64().unwrap_or(1);
+    }
+    counts
+}
+
+/// How it is packed, weighed and priced.
+pub fn parcels(event: &Value, sent: &Value) -> Markup {
     let weights = list(&event["weights"]);
-    let size = |size: &Value| {
-        format!(
-            "{} {}",
-            joined([&size["length"], &size["width"], &size["height"]], " × "),
-            text(&size["unit"])
-        )
-    };
-    let has_prices = !list(&event["quotes"]).is_empty();
     let rows = html! {
         @for weight in weights {
             tr {
@@ -157,16 +179,14 @@ pub fn parcels(event: &Value) -> Markup {
                 td { @for parcel in list(&weight["parcels"]) { div { (size(&parcel["size"])) } } }
                 td { (joined([&weight["actual"], &weight["unit"]], " ")) }
                 td { b { (joined([&weight["chargeable"], &weight["unit"]], " ")) } " " span.muted { (text(&weight["basis"])) } }
-                @if has_prices { td { b { (price(event, &weight["service"])) } } }
             }
         }
     };
-    let head = ["Service", "Size", "Weighs", "Charged as", "Price"];
-    let body = html! {
-        @for packed in list(&event["packing"]["parcels"]) { p { "Packed in " b { (packed["box"].as_str().unwrap_or("its own packaging")) } } }
-        (table(&head[..4 + usize::from(has_prices)], rows))
-    };
-    html! { @if !weights.is_empty() { (card("Parcels", body)) } }
+    html! {
+        (packing(event, sent))
+        @if !weights.is_empty() { (card("Parcels", table(&["Service", "Size", "Weighs", "Charged as"], rows))) }
+        (prices::card(event))
+    }
 }
 
 /// A row for each contributor and a column for each pass, with a mark for each claim.

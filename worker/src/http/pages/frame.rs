@@ -2,7 +2,9 @@
 
 use maud::{DOCTYPE, Markup, html};
 
+use super::words::sentence;
 use crate::operations::actor::{Actor, Role};
+use crate::operations::failure::{Failure, Result};
 
 const SECTIONS: [(&str, &str, Role); 8] = [
     ("/", "Holds", Role::Viewer),
@@ -61,6 +63,14 @@ pub fn heading(title: &str, lead: &str) -> Markup {
 
 pub fn card(title: &str, body: Markup) -> Markup {
     html! { section.card { h2 { (title) } (body) } }
+}
+
+/// A store in Redis may have no audit log. The page then shows the rest, with a notice.
+pub fn from_audit_log<T>(read: Result<Vec<T>>) -> Result<(Vec<T>, Markup)> {
+    match read {
+        Err(Failure::Unavailable(why)) => Ok((Vec::new(), html! { p.notice { (sentence(&why)) } })),
+        read => Ok((read?, html! {})),
+    }
 }
 
 pub fn empty(title: &str, body: Markup) -> Markup {

@@ -5,11 +5,12 @@ use serde_json::Value;
 use waybill_schemas::Issue;
 
 use super::words::{age, badge, joined, link, list, sentence, text, title};
-use super::{controls, event, frame};
+use super::{controls, event, frame, prices};
 use crate::http::route::{Call, Nothing};
 use crate::operations::actor::Role;
+use crate::operations::changes::Changes;
 use crate::operations::failure::Result;
-use crate::operations::review::{self, Changes, Review};
+use crate::operations::review::{self, Review};
 
 pub fn page(call: &Call, _: Nothing) -> Result<Markup> {
     let actor = call.actor()?;
@@ -17,6 +18,8 @@ pub fn page(call: &Call, _: Nothing) -> Result<Markup> {
     let hold = &review.hold;
     let may_decide = actor.is(Role::Reviewer);
     let lacks_something = hold.issues.iter().any(Issue::needs_correction);
+    let editable = controls::editable(&review);
+    let is_packed = !controls::packed(&review).is_empty();
     let body = html! {
         div.heading {
             a.muted #back href="/" data-key="Escape" { "← Holds" }
@@ -32,14 +35,14 @@ pub fn page(call: &Call, _: Nothing) -> Result<Markup> {
         @if review.overtook_verdict { p.notice { "It was sent again before an earlier verdict took effect, so that verdict was dropped." } }
         div.columns {
             div {
-                form #hold data-hold=(hold.id) data-id=(hold.consignment_id) data-account=[&hold.account] data-lacks[lacks_something] autocomplete="off" novalidate {
+                form #hold data-hold=(hold.id) data-id=(hold.consignment_id) data-account=[&hold.account] data-lacks[lacks_something] data-packed[is_packed] autocomplete="off" novalidate {
                     fieldset disabled[!may_decide] {
                         section.card.wrong {
-                            (reasons(call, &review))
-                            details.more { summary data-key="e" { "Correct something else " kbd { "E" } } (controls::everything(&review.corrected)) }
-                            div #preview aria-live="polite" {}
+                            (reasons(call, &review, &editable))
+                            details.more { summary data-key="e" { "Correct something else " kbd { "E" } } (controls::everything(&editable)) }
                             @if may_decide {
                                 div.bar {
+                                    div #preview aria-live="polite" {}
                                     (frame::note_field())
                                     button.primary type="button" data-decision="classify" data-key="s" disabled { "Save changes " kbd { "S" } }
                                     (frame::verdict_buttons())
@@ -49,7 +52,7 @@ pub fn page(call: &Call, _: Nothing) -> Result<Markup> {
                     }
                 }
                 (event::goods(&call.app.tariff, &review.event, &review.corrected))
-                (event::parcels(&review.event))
+                (event::parcels(&review.event, &review.corrected))
                 (event::passes(&review.event))
             }
             aside { (event::aside(&review.event, &review.corrected)) }
@@ -58,15 +61,16 @@ pub fn page(call: &Call, _: Nothing) -> Result<Markup> {
     Ok(frame::page(Some(actor), "/", &hold.consignment_id, body))
 }
 
-fn reasons(call: &Call, review: &Review) -> Markup {
+fn reasons(call: &Call, review: &Review, editable: &Value) -> Markup {
     html! {
         @for issue in &review.hold.issues {
             div.issue {
                 h2 { (title(&issue.code)) (controls::subject(issue, &review.corrected)) }
                 p.muted { (sentence(&issue.message)) }
-                (controls::for_issue(&call.app.tariff, issue, review))
+                (controls::for_issue(&call.app.tariff, issue, review, editable))
             }
         }
+        (controls::nearest_address(review))
         @for post in &review.posts {
             div.issue {
                 h2 { "Held by a rule" }
@@ -77,22 +81,26 @@ fn reasons(call: &Call, review: &Review) -> Markup {
 }
 
 pub fn preview(call: &Call, changes: Changes) -> Result<Markup> {
-    let outcome = review::preview(call.app.memory()?, &call.app.engine, &call.id, &changes)?;
-    Ok(
-        html! { div.preview { h3 { "With these changes " (badge(&text(&outcome["status"]))) } (in_brief(&outcome)) } },
-    )
+    let memory = call.app.memory()?;
+    let with = |changes: &Changes| review::preview(memory, &call.app.engine, &call.id, changes);
+    let after = with(&changes)?;
+    let before = with(&Changes::default())?;
+    Ok(html! {
+        div.preview { h3 { "With these changes " (badge(&text(&after["status"]))) } (in_brief(&before, &after)) }
+    })
 }
 
-fn in_brief(outcome: &Value) -> Markup {
-    let address = &outcome["address"];
+fn in_brief(before: &Value, after: &Value) -> Markup {
+    let address = &after["address"];
     let place = [&address["city"], &address["postcode"], &address["country"]];
     html! {
-        (event::issues(outcome))
+        (event::issues(after))
         dl {
             @if address.is_object() { dt { "Address" } dd { (joined(list(&address["lines"]).iter().chain(place), ", ")) } }
-            @for weight in list(&outcome["weights"]) {
-                dt { (text(&weight["service"])) }
-                dd { (joined([&weight["chargeable"], &weight["unit"]], " ")) " " b { (event::price(outcome, &weight["service"])) } }
+            @for weight in list(&after["weights"]) {
+                @let service = text(&weight["service"]);
+                dt { (service) }
+                dd { (joined([&weight["chargeable"], &weight["unit"]], " ")) (prices::change(before, after, &service)) }
             }
         }
     }

@@ -1,18 +1,25 @@
 //! Dead letters by cause, and one with its board.
 
 use maud::{Markup, html};
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::Value;
+use waybill_schemas::Reason;
 
 use super::words::{badge, link, sentence, text, time, title};
 use super::{event, frame};
 use crate::http::route::{Call, Nothing};
 use crate::operations::actor::Role;
 use crate::operations::failure::Result;
-use crate::operations::letters::Choice;
 
-pub fn page(call: &Call, choice: Choice) -> Result<Markup> {
+#[derive(Deserialize, JsonSchema)]
+pub struct Wanted {
+    reason: Option<Reason>,
+}
+
+pub fn page(call: &Call, wanted: Wanted) -> Result<Markup> {
     let actor = call.actor()?;
-    let waiting = call.app.letters()?.waiting(&choice)?;
+    let waiting = call.app.letters()?.lately_waiting(wanted.reason)?;
     let body = html! {
         (frame::heading("Dead letters", "Records that could not be enriched. Mend the cause, try one, and then send them back."))
         div.tiles { @for cause in &waiting.causes {
@@ -92,5 +99,5 @@ pub fn one(call: &Call, _: Nothing) -> Result<Markup> {
 
 pub fn trial(call: &Call, _: Nothing) -> Result<Markup> {
     let outcome = call.app.letters()?.try_again(&call.app.engine, &call.id)?;
-    Ok(event::whole(&call.app.tariff, &outcome))
+    Ok(event::whole(call, &outcome))
 }

@@ -10,6 +10,7 @@ mod letters;
 mod lists;
 mod overview;
 mod people;
+mod prices;
 mod products;
 mod screening;
 mod trial;

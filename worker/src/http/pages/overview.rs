@@ -13,9 +13,9 @@ const CHART_HEIGHT: f64 = 100.0;
 
 pub fn page(call: &Call, _: Nothing) -> Result<Markup> {
     let overview = hold_list::overview(call.app.holds()?)?;
-    let hours = overview.hours.values();
-    let total: u64 = hours.clone().flat_map(|statuses| statuses.values()).sum();
-    let complete: u64 = hours.filter_map(|statuses| statuses.get("complete")).sum();
+    let statuses = overview.statuses();
+    let total: u64 = statuses.values().sum();
+    let complete = statuses.get("complete").copied().unwrap_or(0);
     let share = (100 * complete)
         .checked_div(total)
         .map(|share| format!("{share}%"));

@@ -43,12 +43,14 @@ pub fn page(call: &Call, _: Nothing) -> Result<Markup> {
         td { (time(&session.expires_at)) }
         td.end { (frame::action("DELETE", &link("/v1/sessions", &[("name", &session.actor.name)]), "Sign out", "End all their sessions?")) }
     } } };
-    let deeds = html! { @for deed in users::activity(memory, actor)? { tr {
+    let (deeds, notice) = frame::from_audit_log(users::activity(memory, actor, users::ACTS_SHOWN))?;
+    let deeds = html! { @for deed in deeds { tr {
         td.nowrap { (time(&deed.at)) }
         td { (deed.who) }
         td {
-            (title(&deed.action)) " " (deed.about.unwrap_or_default())
-            @if let Some(id) = &deed.consignment { a href=(link("/consignments", &[("id", id)])) { (id) } }
+            (title(&deed.action)) " "
+            @if let Some(id) = &deed.consignment { a href=(link("/consignments", &[("id", id)])) { (id) } " " }
+            (deed.about.unwrap_or_default())
         }
     } } };
     let body = html! {
@@ -64,6 +66,7 @@ pub fn page(call: &Call, _: Nothing) -> Result<Markup> {
             }
         }))
         (frame::card("Signed in", frame::table(&["Name", "Until", ""], sessions)))
+        (notice)
         (frame::card("Activity", frame::table(&["When", "Who", "What"], deeds)))
     };
     Ok(frame::page(Some(actor), "/people", "People", body))

@@ -44,7 +44,7 @@ pub fn results(call: &Call) -> Result<Markup> {
                     b { (text(&outcome["id"])) } " " (badge(&text(&outcome["status"])))
                     @if outcome["line"].is_number() { span.muted { " line " (text(&outcome["line"])) } }
                 }
-                (event::whole(&call.app.tariff, &outcome))
+                (event::whole(call, &outcome))
             }
         }
     })

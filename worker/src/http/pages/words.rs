@@ -6,13 +6,15 @@ use serde::Serialize;
 use serde_json::Value;
 
 /// Any other code is shown as its own words.
-const TITLES: [(&str, &str); 17] = [
+const TITLES: [(&str, &str); 20] = [
     ("border_assumed", "Border is uncertain"),
+    ("cleared_party", "False matches"),
     ("code_invalid", "Code is not valid"),
     ("code_missing", "No commodity code"),
     ("code_suggested", "Code to confirm"),
     ("dangerous_goods_undeclared", "May be dangerous goods"),
     ("declaration_incomplete", "Declaration lacks details"),
+    ("denied_party", "Name resembles a denied party"),
     ("description_vague", "Description too vague"),
     ("hs_code", "Commodity code"),
     ("ip_country_mismatch", "IP address is abroad"),
@@ -22,6 +24,7 @@ const TITLES: [(&str, &str); 17] = [
     ("sku", "SKU"),
     ("confirmed_sku", "Confirmed codes, by SKU"),
     ("confirmed_description", "Confirmed codes, by description"),
+    ("confirmed_dangerous_goods", "Dangerous goods"),
     ("value_zero", "Goods worth nothing"),
     ("weight_missing", "No weight"),
 ];

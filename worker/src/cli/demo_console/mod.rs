@@ -1,6 +1,7 @@
 //! `waybill demo --console`: a broker, a store, a worker and the console, all in this process.
 
 use std::io::Write;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,19 +11,32 @@ use rdkafka::producer::{BaseProducer, BaseRecord, Producer};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use waybill_memory::{Memory, Sqlite};
+use waybill_parties::Shrinking;
 
 use crate::dead_letters::DeadLetters;
 use crate::engine::{Engine, Settings};
-use crate::http::{Access, App, Server};
+use crate::http::{Access, App, Server, USUAL_REQUESTS};
 use crate::kafka::{Connection, Guarantee, Limits, Shutdown, TopicOptions, Worker, WorkerOptions};
+use crate::operations::data::{import_doors, import_lists};
 use crate::operations::letters::Letters;
 use crate::operations::sessions::random_token;
 use crate::recorder::Recording;
-use crate::settings::defaults;
+use crate::settings::{ConfigFile, defaults};
 use crate::telemetry::NotReady;
 
 const ORDERS: i64 = 240;
 const DAY: Duration = Duration::from_secs(86_400);
+
+/// All are made up.
+const FILES: [(&str, &str); 7] = [
+    ("waybill.toml", include_str!("waybill.toml")),
+    ("card.csv", include_str!("card.csv")),
+    ("zones.csv", include_str!("zones.csv")),
+    ("surcharges.csv", include_str!("surcharges.csv")),
+    ("boxes.csv", include_str!("../../sample_shop/boxes.csv")),
+    ("made_up.csv", include_str!("made_up.csv")),
+    ("doors.csv", include_str!("doors.csv")),
+];
 
 /// What the orders are made of.
 #[derive(Deserialize)]
@@ -37,12 +51,7 @@ struct Shops {
 pub fn run(port: u16) -> Result<()> {
     let server = Server::bind(&format!("127.0.0.1:{port}"), None)?;
     let folder = tempfile::tempdir()?;
-    let engine = Engine::new(Settings {
-        store: Some(Memory::init(Sqlite::create(
-            folder.path().join("demo.db"),
-        )?)?),
-        ..Settings::default()
-    })?;
+    let engine = Engine::new(furnish(folder.path())?)?;
     let broker = MockCluster::new(1)?;
     let topics: TopicOptions = defaults()?;
     let receipts = format!("{}.redriven", topics.group);
@@ -83,10 +92,13 @@ pub fn run(port: u16) -> Result<()> {
     };
     let letters =
         Letters::new(move || DeadLetters::on(connection.clone(), topics.clone(), None, None));
-    let app = App::new(engine.clone(), access, Some(letters))?;
+    let app = App::new(engine.clone(), access, Some(letters), USUAL_REQUESTS)?;
 
     let mut out = super::results();
-    writeln!(out, "Open {link}\nNothing is kept. Ctrl-C stops it.")?;
+    writeln!(
+        out,
+        "Open {link}\nIts orders, prices and lists are made up, and nothing is kept. Ctrl-C stops it."
+    )?;
     out.flush()?;
     let shutdown = worker.shutdown.clone();
     std::thread::scope(|scope| {
@@ -100,9 +112,27 @@ pub fn run(port: u16) -> Result<()> {
     })
 }
 
+/// Puts a store, rate cards, boxes, a list of denied parties and address points in `folder`.
+fn furnish(folder: &Path) -> Result<Settings> {
+    for (name, text) in FILES {
+        std::fs::write(folder.join(name), text)?;
+    }
+    let data_dir = folder.join("data");
+    let list = [folder.join("made_up.csv")];
+    import_lists(&list, None, Shrinking::Refused, &data_dir)?;
+    import_doors(&folder.join("doors.csv"), "US", &data_dir, drop)?;
+    Ok(Settings {
+        contributors: ConfigFile::load(&folder.join("waybill.toml"))?.contributors,
+        base_dir: folder.into(),
+        data_dir: Some(data_dir),
+        store: Some(Memory::init(Sqlite::create(folder.join("demo.db"))?)?),
+        ..Settings::default()
+    })
+}
+
 /// Spread over the last day.
 fn send_orders(connection: &Connection, topic: &str) -> Result<()> {
-    let parts: Shops = serde_json::from_str(include_str!("demo_shops.json"))?;
+    let parts: Shops = serde_json::from_str(include_str!("shops.json"))?;
     let producer: BaseProducer = connection.producer(None).create()?;
     let mut random = fastrand::Rng::with_seed(7);
     let now = jiff::Timestamp::now().as_millisecond();

@@ -1,15 +1,12 @@
 //! Sends letters to the retry topic, each in one transaction with its receipt.
 
-use std::collections::BTreeMap;
 use std::iter;
-use std::ops::ControlFlow;
 
-use anyhow::{Context, Result, bail};
-use clap::Args;
+use anyhow::{Result, bail};
 use waybill_schemas::header;
 
 use super::receipts::{self, Receipts};
-use super::{DeadLetters, Filter, Letter, Place};
+use super::{DeadLetters, Letter, Place};
 use crate::kafka::{
     Fault, Outgoing, Shutdown, Topic, Transactor, fit_batches, make_room, record_size,
 };
@@ -21,116 +18,42 @@ const TRANSACTION_LETTERS: usize = 1_000;
 const TRANSACTION_BYTES: usize = 1 << 20;
 const MOST_ABORTS: u32 = 5;
 
-#[derive(Debug, Args)]
-pub struct Redrive {
-    /// Say what would be sent, and change nothing
-    #[arg(long)]
-    pub dry_run: bool,
-
-    /// Send no more than this many
-    #[arg(long, value_name = "N")]
-    limit: Option<u64>,
-
-    /// Send letters that another consumer group wrote, too
-    #[arg(long)]
-    any_group: bool,
-}
-
-#[derive(Default)]
-pub struct Outcome {
-    /// By reason.
-    pub sent: BTreeMap<String, u64>,
-    pub sent_before: u64,
-    /// Letters left alone, by the group that wrote them.
-    pub other_groups: BTreeMap<String, u64>,
-    pub too_large: Vec<Place>,
-}
-
-impl Outcome {
-    pub fn total(&self) -> u64 {
-        self.sent.values().sum()
-    }
-}
-
-impl Redrive {
-    pub fn run(&self, dead_letters: &mut DeadLetters, filter: &Filter) -> Result<Outcome> {
-        if self.dry_run {
-            return self.choose(dead_letters, filter, |_| Ok(true));
+impl DeadLetters {
+    /// Readies the topics that a redrive writes. Returns the largest record that the retry topic takes.
+    pub fn prepare_topics(&mut self) -> Result<usize> {
+        let Self {
+            cluster,
+            topics,
+            receipts_topic,
+            ..
+        } = self;
+        let retry = topics.retry();
+        if [
+            &topics.input,
+            &topics.output,
+            &topics.dead_letter,
+            receipts_topic,
+        ]
+        .contains(&&retry)
+        {
+            bail!("the retry topic {retry:?} must be a topic of its own");
         }
-        let record_bytes = prepare_topics(dead_letters)?;
-        // This fences any other redrive and ends its transaction, so the receipts read next are final.
-        let mut resender = Resender::start(dead_letters, record_bytes)?;
-        let outcome = self
-            .choose(dead_letters, filter, |letter| resender.send(letter))
-            .and_then(|outcome| resender.finish().map(|()| outcome));
-        outcome
-            .inspect_err(|_| resender.transactor.abandon())
-            .context("the redrive stopped early; run it again to send the rest")
-    }
-
-    /// `send` says whether the retry topic took the letter.
-    fn choose(
-        &self,
-        dead_letters: &DeadLetters,
-        filter: &Filter,
-        mut send: impl FnMut(&Letter) -> Result<bool>,
-    ) -> Result<Outcome> {
-        let mut outcome = Outcome::default();
-        dead_letters.read(filter, |letter| {
-            if self.limit.is_some_and(|limit| outcome.total() >= limit) {
-                return Ok(ControlFlow::Break(()));
-            }
-            match letter
-                .header(header::GROUP)
-                .filter(|group| !self.any_group && *group != dead_letters.topics.group)
-            {
-                _ if letter.is_sent_back => outcome.sent_before += 1,
-                Some(group) => *outcome.other_groups.entry(group.into()).or_default() += 1,
-                None if send(&letter)? => {
-                    *outcome.sent.entry(letter.reason().into()).or_default() += 1
-                }
-                None => outcome.too_large.push(letter.place),
-            }
-            Ok(ControlFlow::Continue(()))
-        })?;
-        Ok(outcome)
+        cluster.create_roomier(&retry, 1, &topics.dead_letter)?;
+        cluster.refuse_compacted(&retry)?;
+        cluster.create(receipts_topic, 1, &[("cleanup.policy", "compact")])?;
+        if cluster
+            .setting(receipts_topic, "cleanup.policy")
+            .is_some_and(|policy| policy != "compact")
+        {
+            bail!(
+                "the topic {receipts_topic:?} would forget which letters were sent back; set cleanup.policy=compact"
+            );
+        }
+        Ok(cluster.record_bytes(&retry))
     }
 }
 
-/// Returns the largest record that the retry topic takes.
-fn prepare_topics(dead_letters: &mut DeadLetters) -> Result<usize> {
-    let DeadLetters {
-        cluster,
-        topics,
-        receipts_topic,
-        ..
-    } = dead_letters;
-    let retry = topics.retry();
-    if [
-        &topics.input,
-        &topics.output,
-        &topics.dead_letter,
-        receipts_topic,
-    ]
-    .contains(&&retry)
-    {
-        bail!("the retry topic {retry:?} must be a topic of its own");
-    }
-    cluster.create_roomier(&retry, 1, &topics.dead_letter)?;
-    cluster.refuse_compacted(&retry)?;
-    cluster.create(receipts_topic, 1, &[("cleanup.policy", "compact")])?;
-    if cluster
-        .setting(receipts_topic, "cleanup.policy")
-        .is_some_and(|policy| policy != "compact")
-    {
-        bail!(
-            "the topic {receipts_topic:?} would forget which letters were sent back; set cleanup.policy=compact"
-        );
-    }
-    Ok(cluster.record_bytes(&retry))
-}
-
-struct Resender<'a> {
+pub struct Resender<'a> {
     dead_letters: &'a DeadLetters,
     retry: Topic,
     receipts: Topic,
@@ -141,7 +64,7 @@ struct Resender<'a> {
 }
 
 impl<'a> Resender<'a> {
-    fn start(dead_letters: &'a DeadLetters, record_bytes: usize) -> Result<Self> {
+    pub fn start(dead_letters: &'a DeadLetters, record_bytes: usize) -> Result<Self> {
         // No worker's id has this form.
         let mut config = dead_letters
             .connection
@@ -170,7 +93,8 @@ impl<'a> Resender<'a> {
         })
     }
 
-    fn send(&mut self, letter: &Letter) -> Result<bool> {
+    /// Says whether the retry topic took the letter.
+    pub fn send(&mut self, letter: &Letter) -> Result<bool> {
         let bytes = record_size(
             letter.key.as_deref(),
             &letter.value,
@@ -185,6 +109,10 @@ impl<'a> Resender<'a> {
             self.send_pending()?;
         }
         Ok(true)
+    }
+
+    pub fn abandon(&mut self) {
+        self.transactor.abandon();
     }
 
     fn send_pending(&mut self) -> Result<(), Fault> {
@@ -246,7 +174,7 @@ impl<'a> Resender<'a> {
     }
 
     /// Sends the rest, then deletes the receipts of letters that are gone, so that their topic does not grow for ever.
-    fn finish(&mut self) -> Result<()> {
+    pub fn finish(&mut self) -> Result<()> {
         self.send_pending()?;
         for places in Receipts::read(self.dead_letters)?
             .spent(self.dead_letters)?
