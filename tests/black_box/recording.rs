@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use waybill_memory::conformance::PostgresServer;
-use waybill_memory::{Location, Outcome, Output};
+use waybill_memory::{Location, Outcome, Output, REVIEW};
 use waybill_tests::{
     Kafka, Pipeline, Record, Scratch, Sender, StoreAudit, Worker, heavy, wait_until,
 };
@@ -254,14 +254,18 @@ rules:
             &["audit", "trails", "--limit=1000"][..],
             &["audit", "rules", "--limit=1000"],
             &["memory", "counts"],
+            &["queue", "pending", "review"],
         ] {
             let lines = store.lines(command).into_iter().map(|mut line| {
-                line.as_object_mut().unwrap().remove("at");
+                line.as_object_mut()
+                    .unwrap()
+                    .retain(|name, _| !name.ends_with("at"));
                 line.to_string()
             });
             contents.extend(lines);
         }
         contents.sort();
+        assert!(memory.depth(REVIEW).unwrap().messages > 20);
         assert!(contents.len() as u64 > 2 * events);
         (contents, read_back as u64, events)
     };

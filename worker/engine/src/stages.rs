@@ -149,7 +149,7 @@ impl Stages {
         event.consignment = laid.uncorrected.as_deref().or(event.consignment);
         let status = event.status;
         let is_recorded = engine.shared.is_some() && job.source.is_some();
-        let summary = is_recorded.then(|| summary::of(&event, board, plan));
+        let summary = is_recorded.then(|| summary::of(&event, laid.text, board, plan));
         let start = out.len();
         engine.settings.codec.encode(event, laid.text, out)?;
         Ok(Written {

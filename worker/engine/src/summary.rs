@@ -12,6 +12,7 @@ use crate::plan::Plan;
 /// `None` for an event that the store must read whole.
 pub fn of<Fields, Facts, Trail>(
     event: &Enriched<Fields, Facts, Trail>,
+    input: Option<&str>,
     board: &Board,
     plan: &Plan,
 ) -> Option<Arc<Outcome>> {
@@ -29,5 +30,7 @@ pub fn of<Fields, Facts, Trail>(
         key: entry.key.map(|key| key.to_compact_string()),
         outcome: Text::const_new(entry.outcome.as_str()),
     });
-    Outcome::summarise(event, steps).map(Arc::new)
+    let risk = board.view().known(plan.slots.risk);
+    let risk = risk.map(|risk| risk.value.score.into());
+    Outcome::summarise(event, input, risk, steps).map(Arc::new)
 }

@@ -11,6 +11,7 @@ mod cluster;
 mod counts;
 mod dead_letter;
 mod diagnostics;
+pub mod edges;
 mod fault;
 mod flow;
 mod headroom;

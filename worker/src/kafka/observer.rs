@@ -16,6 +16,7 @@ use rdkafka::error::KafkaResult;
 use rdkafka::{ClientConfig, Offset, TopicPartitionList};
 use waybill_schemas::Text;
 
+use super::edges::{known_edges, real};
 use super::lane::Partition;
 use super::native::{self, Ask, Describing, TopicId};
 use super::{Diagnostics, Fault, TopicOptions, create};
@@ -178,25 +179,17 @@ impl Observer {
     }
 
     pub fn places(&self, partitions: &TopicPartitionList) -> KafkaResult<Vec<Place>> {
-        let edge = |which| {
-            let mut list = partitions.clone();
-            list.set_all_offsets(which)?;
-            self.client.offsets_for_times(list, BRIEF)
-        };
-        let committed = self.client.committed_offsets(partitions.clone(), BRIEF)?;
-        let starts = edge(Offset::Beginning)?;
-        let ends = edge(Offset::End)?;
-        let places = ends.elements().into_iter().filter_map(|end| {
-            let offset_in = |list: &TopicPartitionList| {
-                let entry = list.find_partition(end.topic(), end.partition())?;
-                entry.offset().to_raw().filter(|offset| *offset >= 0)
-            };
-            let offset = offset_in(&committed).max(offset_in(&starts))?;
+        let committed = real(&self.client.committed_offsets(partitions.clone(), BRIEF)?);
+        let partitions: Vec<_> = partitions.elements().iter().map(Partition::of).collect();
+        let starts = known_edges(&self.client, &partitions, Offset::Beginning, BRIEF)?;
+        let ends = known_edges(&self.client, &partitions, Offset::End, BRIEF)?;
+        let places = ends.into_iter().filter_map(|(partition, end)| {
+            let offset = *committed.get(&partition).max(starts.get(&partition))?;
             Some(Place {
-                topic: end.topic().to_owned(),
-                partition: end.partition(),
+                topic: partition.topic.into(),
+                partition: partition.number,
                 offset,
-                lag: (offset_in(&ends)? - offset).max(0),
+                lag: (end - offset).max(0),
             })
         });
         Ok(places.collect())

@@ -11,7 +11,8 @@ use rdkafka::error::{KafkaError, KafkaResult};
 use rdkafka::message::{BorrowedMessage, Message};
 use rdkafka::{Offset, TopicPartitionList};
 
-use super::{Cluster, Diagnostics, create, is_corruption};
+use super::edges::edges;
+use super::{Cluster, Diagnostics, Partition, create, is_corruption};
 
 /// Long enough for a partition to find a new leader.
 const SILENCE: Duration = Duration::from_secs(60);
@@ -99,20 +100,16 @@ impl Scan<'_> {
         topic: &str,
         edge: Offset,
     ) -> Result<Offsets> {
-        let asked = list(
-            topic,
-            (0..self.cluster.require(topic)?).map(|partition| (partition, edge)),
-        )?;
+        let numbers = 0..self.cluster.require(topic)?;
+        let partitions: Vec<_> = numbers
+            .map(|number| Partition::new(topic, number))
+            .collect();
         let ask = || -> KafkaResult<Offsets> {
-            let found = reader.offsets_for_times(asked.clone(), self.cluster.connection.timeout)?;
-            let offset = |one: &rdkafka::topic_partition_list::TopicPartitionListElem<'_>| {
-                one.offset().to_raw().unwrap_or(0)
-            };
-            found
-                .elements()
-                .iter()
-                .map(|one| one.error().map(|()| (one.partition(), offset(one))))
-                .collect()
+            let found = edges(reader, &partitions, edge, self.cluster.connection.timeout)?;
+            Ok(found
+                .into_iter()
+                .map(|(one, offset)| (one.number, offset))
+                .collect())
         };
         // A topic that was made a moment ago, or is changing leader, has no answer yet.
         let started = Instant::now();

@@ -106,7 +106,7 @@ impl Recording {
         }));
         let mut upkeep = Upkeep::new(Identity::confirm(&context, shared)?);
         let mut surveyor = Surveyor::default();
-        let resubmitter = Resubmitter::new(&context)?;
+        let mut resubmitter = Resubmitter::new(&context)?;
         context.repeat("tidying", upkeep::EVERY, move |context| upkeep.run(context))?;
         context.repeat("surveying", survey::EVERY, move |context| {
             surveyor.run(context)

@@ -1,20 +1,18 @@
 //! Asks the brokers where topics begin and end, and how far the group has come.
 
-use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
+use rdkafka::Offset;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::message::{BorrowedMessage, Message};
-use rdkafka::{Offset, TopicPartitionList};
 
+use crate::kafka::edges::{ByPartition, known_edges, list, real};
 use crate::kafka::{Connection, Diagnostics, Partition, TopicOptions, create};
 
 const TIMEOUT: Duration = Duration::from_secs(3);
 const LAYOUT_KEPT: Duration = Duration::from_secs(5);
-
-pub type ByPartition = BTreeMap<Partition, i64>;
 
 /// The partitions that there are.
 #[derive(Clone, PartialEq)]
@@ -113,39 +111,15 @@ pub fn edges(
     partitions: &[Partition],
     edge: Offset,
 ) -> Result<ByPartition> {
-    if partitions.is_empty() {
-        return Ok(ByPartition::new());
-    }
-    let asked = list(partitions.iter().map(|partition| (partition, edge)))?;
-    let found = real(&client.offsets_for_times(asked, TIMEOUT)?);
+    let found = known_edges(client, partitions, edge, TIMEOUT)?;
     let is_whole = found.len() == partitions.len();
     is_whole
         .then_some(found)
         .context("a partition does not say where it ends")
 }
 
-pub fn list<'a>(
-    offsets: impl Iterator<Item = (&'a Partition, Offset)>,
-) -> Result<TopicPartitionList> {
-    let mut list = TopicPartitionList::new();
-    for (partition, offset) in offsets {
-        list.add_partition_offset(&partition.topic, partition.number, offset)?;
-    }
-    Ok(list)
-}
-
 pub fn partition_of(message: &BorrowedMessage) -> Partition {
     Partition::new(message.topic(), message.partition())
-}
-
-/// Those entries that hold a real offset.
-pub fn real(list: &TopicPartitionList) -> ByPartition {
-    let entries = list.elements();
-    let real = entries.iter().filter_map(|entry| match entry.offset() {
-        Offset::Offset(offset) => Some((Partition::of(entry), offset)),
-        _ => None,
-    });
-    real.collect()
 }
 
 impl super::Context {

@@ -10,8 +10,9 @@ use rdkafka::message::{BorrowedMessage, Message};
 use waybill_memory::Block;
 
 use super::Context;
-use super::offsets::{ByPartition, partition_of};
+use super::offsets::partition_of;
 use super::read::Unrecorded;
+use crate::kafka::edges::ByPartition;
 use crate::kafka::{Listener, Partition, Summary};
 
 /// Room for twice the bound's worth of usual events. It holds for one transaction, and for all that wait.
@@ -92,6 +93,10 @@ impl Published {
 impl Waiting {
     pub fn is_empty(&self) -> bool {
         self.queue.is_empty()
+    }
+
+    pub fn records(&self) -> usize {
+        self.queue.iter().map(|(one, _)| one.places.len()).sum()
     }
 
     pub fn take_if(&mut self, is_next: impl FnOnce(&Published) -> bool) -> Option<Published> {

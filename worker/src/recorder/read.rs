@@ -112,8 +112,7 @@ impl Context {
             }));
             return Ok(());
         };
-        // Avro that could not be decoded is no JSON.
-        if let Some(mut outcome) = summary.filter(|_| json.starts_with(b"{"))
+        if let Some(mut outcome) = summary.filter(|summary| summary.stands_for(json))
             && let Some(version) = headers.version
         {
             outcome.envelope = envelope(version);

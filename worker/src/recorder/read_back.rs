@@ -12,9 +12,10 @@ use rdkafka::message::{BorrowedMessage, Message};
 use waybill_memory::{Block, Unreadable};
 
 use super::Context;
-use super::offsets::{ByPartition, edges, list, partition_of, real};
+use super::offsets::{edges, partition_of};
 use super::read::Unrecorded;
 use super::record::{BATCH_BYTES, BATCH_RECORDS, BATCH_TIME, Batch};
+use crate::kafka::edges::{ByPartition, list, real};
 use crate::kafka::{Diagnostics, Partition, create, is_corruption};
 use crate::telemetry::NotReady;
 

@@ -8,18 +8,20 @@ use metrics::{counter, describe_counter, describe_gauge, gauge};
 use waybill_memory::{Advance, Block, Error, Recorded};
 
 use super::Context;
-use super::offsets::ByPartition;
 use super::published::Published;
 use super::read_back::Reader;
 use crate::kafka::Partition;
+use crate::kafka::edges::ByPartition;
 use crate::telemetry::{NotReady, Throttle};
 
 /// After a failure, a change of partitions, or with none to record.
 pub const AGAIN_AFTER: Duration = Duration::from_millis(100);
 /// A batch ends at the first of these. Each costs the store one sync.
-pub const BATCH_RECORDS: usize = 6_000;
-pub const BATCH_BYTES: usize = 12 << 20;
+pub const BATCH_RECORDS: usize = 7_500;
+pub const BATCH_BYTES: usize = 16 << 20;
 pub const BATCH_TIME: Duration = Duration::from_millis(80);
+/// Added for each record that waits. Large batches cost less, since their keys share the store's pages.
+const TIME_BY_RECORD: Duration = Duration::from_micros(30);
 /// How often the brokers are asked whether the partitions hold what is not in memory.
 const LOOK_EVERY: Duration = Duration::from_millis(75);
 
@@ -193,9 +195,21 @@ impl Recorder<'_> {
         }
         drop(batch.blocks);
         if !has_more && !is_reading {
-            std::thread::sleep(BATCH_TIME.saturating_sub(started.elapsed()));
+            self.wait_for_a_batch(started);
         }
         Ok(())
+    }
+
+    fn wait_for_a_batch(&self, since: Instant) {
+        loop {
+            let records = self.context.waiting.lock().unwrap().records();
+            let time = BATCH_TIME + TIME_BY_RECORD * records as u32;
+            let left = time.saturating_sub(since.elapsed());
+            if left.is_zero() || records >= BATCH_RECORDS {
+                return;
+            }
+            std::thread::sleep(left.min(BATCH_TIME / 4));
+        }
     }
 
     /// As much as follows on from the cursors, and whether a gap ended it.
@@ -292,7 +306,11 @@ impl Recorder<'_> {
         });
         let advances: Vec<_> = advances.collect();
         let memory = &self.context.memory;
-        count(&memory.transaction(|tx| tx.record_blocks(&advances, blocks))?);
+        let recorded = memory.transaction(|tx| tx.record_blocks(&advances, blocks))?;
+        count(&recorded);
+        if recorded.has_changed_counts() {
+            memory.publish_counts()?;
+        }
         self.next.extend(reached.clone());
         self.cursors.extend(reached);
         Ok(())

@@ -16,7 +16,8 @@ use waybill_schemas::{Text, header};
 
 use super::Context;
 use super::notes::Note;
-use super::offsets::{ByPartition, behind};
+use super::offsets::behind;
+use crate::kafka::edges::ByPartition;
 use crate::kafka::{
     Cluster, Fault, Guarantee, Outgoing, Partition, Topic, Transactor, fit_batches,
 };
@@ -27,6 +28,7 @@ pub const EVERY: Duration = Duration::from_millis(100);
 const LEASE: Duration = Duration::from_secs(5);
 const ASK_EVERY: Duration = Duration::from_millis(20);
 const SLOW: Duration = Duration::from_secs(30);
+const PREPARED_FOR: Duration = Duration::from_secs(60);
 const A_ROUND: usize = 20_000;
 /// As many ids as fit in a note, which brokers limit to 4,096 bytes.
 const A_TRANSACTION: usize = 128;
@@ -35,6 +37,8 @@ const BESIDES_THE_VALUE: usize = 64 << 10;
 
 pub struct Resubmitter {
     last_sent: Note,
+    /// When the retry topic was last found in order, and the largest record that it took then.
+    prepared: Option<(Instant, usize)>,
 }
 
 /// One round's producer.
@@ -56,7 +60,8 @@ pub fn describe_metrics() {
 impl Resubmitter {
     pub fn new(context: &Context) -> Result<Self> {
         // Workers would take up to ten seconds to find a topic that the first verdict made.
-        if let Err(error) = prepare_retry_topic(context) {
+        let prepared = prepare_retry_topic(context);
+        if let Err(error) = &prepared {
             tracing::warn!(
                 cause = format!("{error:#}"),
                 "no verdict can be published without the retry topic"
@@ -64,10 +69,11 @@ impl Resubmitter {
         }
         Ok(Self {
             last_sent: Note::beside(context.topics.retry(), context)?,
+            prepared: prepared.ok(),
         })
     }
 
-    pub fn run(&self, context: &Context) -> Result<()> {
+    pub fn run(&mut self, context: &Context) -> Result<()> {
         self.last_sent.serve_callbacks();
         let due = context.memory.due(&context.topics.group, A_ROUND)?;
         if due.is_empty() || context.closing.is_requested() {
@@ -80,8 +86,14 @@ impl Resubmitter {
         outcome
     }
 
-    fn send_all(&self, context: &Context, due: &[Text]) -> Result<()> {
-        let record_bytes = prepare_retry_topic(context)?;
+    fn send_all(&mut self, context: &Context, due: &[Text]) -> Result<()> {
+        // It is put back only if all goes well, so a topic that was deleted or resized is noticed.
+        let prepared = self
+            .prepared
+            .take()
+            .filter(|(at, _)| at.elapsed() < PREPARED_FOR);
+        let prepared = prepared.map_or_else(|| prepare_retry_topic(context), Ok)?;
+        let (_, record_bytes) = prepared;
         let mut sender = Sender::start(context, &self.last_sent, record_bytes)?;
         let sent: Vec<_> = self
             .last_sent
@@ -111,6 +123,7 @@ impl Resubmitter {
         for id in large.chunks(1) {
             sender.send(&context.memory.resubmissions(id)?)?;
         }
+        self.prepared = Some(prepared);
         Ok(())
     }
 }
@@ -122,12 +135,12 @@ fn lease(context: &Context, time: Duration) -> Result<()> {
         .transaction(|tx| tx.hold(&name, &context.instance, time))?)
 }
 
-/// Gives the largest record that it takes.
-fn prepare_retry_topic(context: &Context) -> Result<usize> {
+/// Gives the time, and the largest record that it takes.
+fn prepare_retry_topic(context: &Context) -> Result<(Instant, usize)> {
     let mut cluster = Cluster::reach(&context.connection)?;
     let retry = context.topics.retry();
     cluster.create_roomier(&retry, 1, &context.topics.output)?;
-    Ok(cluster.record_bytes(&retry))
+    Ok((Instant::now(), cluster.record_bytes(&retry)))
 }
 
 fn wait_until_input_is_recorded(context: &Context) -> Result<()> {

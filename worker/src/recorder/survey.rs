@@ -7,7 +7,8 @@ use anyhow::Result;
 use metrics::{describe_gauge, gauge};
 
 use super::Context;
-use super::offsets::{ByPartition, behind};
+use super::offsets::behind;
+use crate::kafka::edges::ByPartition;
 
 /// The worker's own progress and the recorder's bring a survey on sooner.
 pub const EVERY: Duration = Duration::from_millis(250);

@@ -66,6 +66,7 @@ impl Memory {
         for target in targets.values() {
             erased.counts += self.transaction(|tx| tx.uncount(&target.sightings))?;
         }
+        self.publish_counts()?;
         let version = Head::fetch(&*self.store)?.1.version;
         self.trim_log(|head| head.version <= version)?;
         erased.audit_entries = self.erase_audit_entries(&targets)?;

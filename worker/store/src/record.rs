@@ -26,6 +26,14 @@ pub struct Recorded {
     pub erased: usize,
     /// Why any effect was refused. The rest are unharmed.
     pub refused: Vec<Error>,
+    counts_due: Vec<Bytes>,
+}
+
+impl Recorded {
+    /// Whether boards have anything new to hear of the counts.
+    pub fn has_changed_counts(&self) -> bool {
+        !self.counts_due.is_empty()
+    }
 }
 
 fn cursor_marker(name: &str) -> String {
@@ -55,11 +63,20 @@ impl Transaction<'_> {
     /// Fails with [`Error::Conflict`] unless every cursor stands at its `from`, so that a batch lands
     /// once, however often it is offered.
     pub fn record(&mut self, advances: &[Advance], outputs: &[Output]) -> Result<Recorded> {
-        self.record_blocks(advances, &Block::all(outputs))
+        let recorded = self.take_blocks(advances, &Block::all(outputs))?;
+        self.publish_tallies(&recorded.counts_due)
+            .map(|()| recorded)
     }
 
-    /// As [`record`](Self::record), for outputs that were laid out beforehand.
+    /// As [`record`](Self::record), for outputs that were laid out beforehand. Boards hear of the
+    /// counts only after [`Memory::publish_counts`].
     pub fn record_blocks(&mut self, advances: &[Advance], blocks: &[Block]) -> Result<Recorded> {
+        let recorded = self.take_blocks(advances, blocks)?;
+        self.publish_tallies_later(&recorded.counts_due);
+        Ok(recorded)
+    }
+
+    fn take_blocks(&mut self, advances: &[Advance], blocks: &[Block]) -> Result<Recorded> {
         self.advance(advances)?;
         let outcomes = blocks.iter().flat_map(Block::outcomes);
         if let Some(first) = advances
@@ -88,7 +105,7 @@ impl Transaction<'_> {
         let sightings = blocks
             .flat_map(Block::outcomes)
             .flat_map(|outcome| &outcome.sightings);
-        recorded.refused.extend(self.count_all(sightings)?);
+        recorded.counts_due = self.count_all(sightings, &mut recorded.refused)?;
         Ok(recorded)
     }
 
@@ -133,7 +150,7 @@ impl Transaction<'_> {
                 self.fired(firing.clone());
             }
             let state = row.as_ref().map(|row| &row.state);
-            if outcome.is_summary && state.is_some_and(|it| it.may_need_input(outcome.delivery.at))
+            if outcome.lacks_input && state.is_some_and(|it| it.may_need_input(outcome.delivery.at))
             {
                 self.take_event(&block.parse_again(trails, outcome)?, key, row, page)?;
             } else if outcome.is_event() {

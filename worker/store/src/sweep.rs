@@ -96,12 +96,12 @@ impl Transaction<'_> {
                 old.push(key.clone());
             }
         }
+        self.prefetch(space, old.clone())?;
         match space {
-            Space::Counts => self.prefetch_tallies(old.clone())?,
-            _ => self.prefetch(space, old.clone())?,
-        }
-        for key in old {
-            self.delete_if_old(space, key, horizon)?;
+            Space::Counts => self.expire_tallies(old)?,
+            _ => old
+                .into_iter()
+                .try_for_each(|key| self.delete_if_old(space, key, horizon))?,
         }
         let last = rows.last().filter(|_| rows.len() == A_COMMIT);
         Ok(last.map(|(key, _)| [key, &[0][..]].concat()))
@@ -126,13 +126,9 @@ impl Transaction<'_> {
     /// It may have been written to since the scan.
     fn delete_if_old(&mut self, space: Space, key: Bytes, horizon: Micros) -> Result<()> {
         let value = self.read(space, &key)?.map(<[u8]>::to_vec);
-        if !value.map_or(Ok(false), |value| self.is_old(space, &value, horizon))? {
-            return Ok(());
-        }
-        if space != Space::Counts {
+        if value.map_or(Ok(false), |value| self.is_old(space, &value, horizon))? {
             self.write(space, key, None);
-            return Ok(());
         }
-        self.expire_tally(key)
+        Ok(())
     }
 }

@@ -33,6 +33,7 @@ impl Memory {
 
     /// Gives the time before which the audit log has no page left.
     fn tidy_what_is_indexed(&self) -> Result<Micros> {
+        self.publish_counts()?;
         self.expire()?;
         let horizon = self.retention_horizon()?;
         let log_horizon = self.store.now()?.as_millisecond() - millis(LOG_KEPT);

@@ -13,6 +13,13 @@ use waybill_schemas::{Source, Text};
 #[serde(transparent)]
 pub struct Millis(pub i64);
 
+impl Millis {
+    /// On this host's clock.
+    pub fn now() -> Self {
+        Self(jiff::Timestamp::now().as_millisecond())
+    }
+}
+
 /// A moment, in microseconds since 1970. It names a page of the audit log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]

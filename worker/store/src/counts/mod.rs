@@ -1,12 +1,12 @@
-//! The store's side of a count: each key's latest sightings, and the fact that tells boards of them.
+//! The store's side of a count: each key's latest sightings.
 
+mod publish;
 mod tally;
 mod upgrade;
 
 use serde::Serialize;
 use waybill_schemas::Text;
-use waybill_shared_facts::SharedFact;
-use waybill_shared_facts::count::{self, CAP, PUBLISHED_FROM, Sighting};
+use waybill_shared_facts::count::{CAP, Sighting};
 
 use crate::encoding::{check_name, millis};
 use crate::store::{Bytes, Range, Space};
@@ -28,15 +28,16 @@ pub(crate) fn tally_ends_at(stored: &[u8]) -> Result<Millis> {
 impl Transaction<'_> {
     pub fn count(&mut self, count: &str, sighting: &Sighting) -> Result<()> {
         let key = self.tally_key(count, &sighting.key)?;
-        self.count_at(key, sighting)
+        let due = self.count_at(key, sighting)?;
+        self.publish_tallies(due.as_slice())
     }
 
-    /// Each sighting comes with its count's name. Gives why any were refused.
+    /// Each sighting comes with its count's name. Gives the keys whose facts are now out of date.
     pub(crate) fn count_all<'s>(
         &mut self,
         sightings: impl Iterator<Item = &'s (Text, Sighting)>,
-    ) -> Result<Vec<Error>> {
-        let mut refused = Vec::new();
+        refused: &mut Vec<Error>,
+    ) -> Result<Vec<Bytes>> {
         let mut keyed = Vec::new();
         for (count, sighting) in sightings {
             match self.tally_key(count, &sighting.key) {
@@ -45,14 +46,16 @@ impl Transaction<'_> {
             }
         }
         keyed.sort_by(|a, b| a.0.cmp(&b.0));
-        self.prefetch_tallies(keyed.iter().map(|(key, _)| key.clone()).collect())?;
+        self.prefetch(
+            Space::Counts,
+            keyed.iter().map(|(key, _)| key.clone()).collect(),
+        )?;
+        let mut due = Vec::new();
         for (key, sighting) in keyed {
-            match self.count_at(key, sighting) {
-                Err(error) if error.is_refusal() => refused.push(error),
-                other => other?,
-            }
+            due.extend(self.count_at(key, sighting)?);
         }
-        Ok(refused)
+        due.dedup();
+        Ok(due)
     }
 
     fn tally_key(&mut self, count: &str, counted: &str) -> Result<Bytes> {
@@ -63,7 +66,7 @@ impl Transaction<'_> {
         Ok(tally::key(place, counted))
     }
 
-    fn count_at(&mut self, key: Bytes, sighting: &Sighting) -> Result<()> {
+    fn count_at(&mut self, key: Bytes, sighting: &Sighting) -> Result<Option<Bytes>> {
         let now = self.now.as_millisecond();
         let window = sighting.window_ms.clamp(0, millis(self.header.retention));
         // A record from the far future must not push the real ones out.
@@ -81,17 +84,6 @@ impl Transaction<'_> {
         })
     }
 
-    /// Also fetches the facts of those that are already there, or that come twice. `keys` are in order.
-    pub(crate) fn prefetch_tallies(&mut self, keys: Vec<Bytes>) -> Result<()> {
-        let repeated = keys.windows(2).filter(|pair| pair[0] == pair[1]);
-        let mut known: Vec<_> = repeated.map(|pair| pair[0].clone()).collect();
-        self.prefetch(Space::Counts, keys)?;
-        known.extend(self.found(Space::Counts).map(|(key, _)| key.clone()));
-        let facts = known.iter().map(|key| self.fact_of_tally(key));
-        let facts = facts.collect::<Result<Vec<_>>>()?;
-        self.prefetch_facts(facts.iter().map(|(kind, id)| (&**kind, &**id)))
-    }
-
     /// Takes back those of the sightings that are still the latest of their values.
     pub(crate) fn uncount(&mut self, sightings: &[(Text, Sighting)]) -> Result<usize> {
         let mut removed = 0;
@@ -101,46 +93,40 @@ impl Transaction<'_> {
                 continue;
             };
             let own = (sighting.value.clone(), Millis(sighting.at));
-            self.edit_tally(key, |tally| {
+            let due = self.edit_tally(key, |tally| {
                 removed += tally.seen.extract_if(.., |seen| *seen == own).count();
             })?;
+            self.publish_tallies(due.as_slice())?;
         }
         Ok(removed)
     }
 
-    pub(crate) fn expire_tally(&mut self, key: Bytes) -> Result<()> {
-        self.edit_tally(key, |_| {})
+    /// Those of `keys` whose time is still up go, with their facts.
+    pub(crate) fn expire_tallies(&mut self, keys: Vec<Bytes>) -> Result<()> {
+        let mut due = Vec::new();
+        for key in keys {
+            due.extend(self.edit_tally(key, |_| {})?);
+        }
+        self.publish_tallies(&due)
     }
 
-    fn edit_tally(&mut self, key: Bytes, edit: impl FnOnce(&mut Tally)) -> Result<()> {
-        let stored = self
-            .read(Space::Counts, &key)?
+    fn stored_tally(&mut self, key: &[u8]) -> Result<Option<Tally>> {
+        self.read(Space::Counts, key)?
             .map(Tally::decode)
-            .transpose()?;
-        let is_published = |tally: &Tally| tally.seen.len() >= PUBLISHED_FROM;
-        let was_published = stored.as_ref().is_some_and(is_published);
+            .transpose()
+    }
+
+    /// Gives the key back if it has a fact, or needs one.
+    fn edit_tally(&mut self, key: Bytes, edit: impl FnOnce(&mut Tally)) -> Result<Option<Bytes>> {
+        let stored = self.stored_tally(&key)?;
+        let was_published = stored.as_ref().is_some_and(Tally::is_published);
         let live = stored.filter(|tally| tally.expires_at.0 > self.now.as_millisecond());
         let mut tally = live.unwrap_or_default();
         edit(&mut tally);
-
-        if is_published(&tally) {
-            let (kind, id) = self.fact_of_tally(&key)?;
-            let seen = tally.seen.iter().map(|(value, at)| (value.as_str(), at.0));
-            let old = self.fact(&kind, &id)?;
-            self.put(old, SharedFact::new(&kind, &id, count::fields(seen)))?;
-        } else if was_published {
-            let (kind, id) = self.fact_of_tally(&key)?;
-            self.remove(&kind, &id)?;
-        }
+        let due = (was_published || tally.is_published()).then(|| key.clone());
         let kept = Some(&tally).filter(|tally| !tally.seen.is_empty());
         self.write(Space::Counts, key, kept.map(Tally::encode));
-        Ok(())
-    }
-
-    /// Its type and id.
-    fn fact_of_tally(&self, key: &[u8]) -> Result<(Text, Text)> {
-        let (count, counted) = tally::parts_of(key)?;
-        Ok((count::kind(&self.name_at(count)?), counted))
+        Ok(due)
     }
 }
 

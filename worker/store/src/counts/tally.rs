@@ -6,6 +6,7 @@
 use compact_str::format_compact;
 use serde::{Deserialize, Serialize};
 use waybill_schemas::Text;
+use waybill_shared_facts::count::PUBLISHED_FROM;
 
 use crate::encoding::{from_json, push_number, take_number, to_json};
 use crate::store::Bytes;
@@ -75,6 +76,10 @@ pub(super) fn parts_of(key: &[u8]) -> Result<(u64, Text)> {
 }
 
 impl Tally {
+    pub fn is_published(&self) -> bool {
+        self.seen.len() >= PUBLISHED_FROM
+    }
+
     pub fn encode(&self) -> Bytes {
         let [(value, at)] = &self.seen[..] else {
             return to_json(self);

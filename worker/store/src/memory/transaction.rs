@@ -161,7 +161,8 @@ impl Transaction<'_> {
         if !keys.is_empty() {
             keys.sort_unstable();
             let values = store.get(space, &keys)?;
-            edits.expect.extend(keys.into_iter().zip(values));
+            let mut fetched = keys.into_iter().zip(values).collect();
+            edits.expect.append(&mut fetched);
         }
         Ok(())
     }

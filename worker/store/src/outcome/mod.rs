@@ -1,6 +1,7 @@
 //! An enriched event or a dead letter, read only as far as the store needs.
 
 mod held;
+mod summary;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,7 +10,7 @@ use std::ops::Range;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use waybill_schemas::{Action, Date, Enriched, Source, Status, Text, json};
+use waybill_schemas::{Action, Date, Source, Text, json};
 use waybill_shared_facts::Fields;
 use waybill_shared_facts::count::Sighting;
 
@@ -54,9 +55,10 @@ pub struct Outcome {
     pub(crate) brings_verdict: bool,
     pub(crate) source: Option<Source>,
     pub(crate) supersedes: Option<Source>,
-    /// `None` for a dead letter, and for an event that was [summarised](Self::summarise).
+    /// `None` for a dead letter, and where `lacks_input`.
     pub(crate) consignment: Option<Box<RawValue>>,
-    pub(crate) is_summary: bool,
+    /// It is the [summary](Self::summarise) of an event that is not held, which seldom needs its input.
+    pub(crate) lacks_input: bool,
     /// Empty in a summary, and in a block, which has the text of all its outcomes.
     pub(crate) json: String,
     ship_date: Option<Date>,
@@ -187,36 +189,8 @@ impl Outcome {
         Ok(outcome)
     }
 
-    /// What [`parse`](Self::parse) would need of an event's JSON, taken from the event itself. `None`
-    /// unless it is of the usual kind: sent by its shipper, not held, and with no effect but counts.
-    pub fn summarise<Decisions, Facts, Steps>(
-        event: &Enriched<Decisions, Facts, Steps>,
-        steps_of_rules: impl Iterator<Item = TrailStep>,
-    ) -> Option<Self> {
-        if event.status == Status::NeedsReview || event.supersedes.is_some() {
-            return None;
-        }
-        let mut sightings = Vec::with_capacity(event.effects.len());
-        for effect in &event.effects {
-            let body = (effect.action == Action::Count).then_some(&effect.body.0)?;
-            sightings.push((effect.target.clone(), Sighting::deserialize(body).ok()?));
-        }
-        let mut outcome = Self {
-            id: event.id.into(),
-            account: event.consignment?.account.clone(),
-            status: Text::const_new(event.status.as_str()),
-            sightings,
-            is_summary: true,
-            ..Self::default()
-        };
-        if let Some(rule_set) = &event.versions.rules {
-            outcome.take_firings(rule_set, steps_of_rules);
-        }
-        Some(outcome)
-    }
-
     pub(crate) fn is_event(&self) -> bool {
-        self.is_summary || self.consignment.is_some()
+        self.lacks_input || self.consignment.is_some()
     }
 
     /// An event as the audit log has it. One that names no group is taken to be of `group`.

@@ -1,6 +1,7 @@
 //! The conformance suite on each back end, and what only one of them or only a worker needs.
 
 mod back_ends;
+mod blocks;
 mod copying;
 mod erasing;
 mod growing;
