@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
+use waybill_memory::Millis;
 use waybill_schemas::avro::Reader;
 use waybill_schemas::{Source, Status, Text, header};
 
@@ -46,7 +47,7 @@ pub struct Batch {
 pub struct Record {
     /// On its partition; for a file, its line.
     pub offset: i64,
-    pub millis: i64,
+    pub time: Millis,
     pub state: State,
     /// What the store needs of its event, where a worker has a store and the event is a usual one.
     pub summary: Option<Arc<waybill_memory::Outcome>>,
@@ -71,12 +72,12 @@ pub enum State {
 /// Where and when a record was first read, and how often it has been a dead letter since.
 pub struct Provenance {
     pub source: Source,
-    pub millis: i64,
+    pub time: Millis,
     pub attempts: u32,
 }
 
 impl Batch {
-    pub fn push(&mut self, offset: i64, millis: i64, key: Option<&[u8]>, value: Option<&[u8]>) {
+    pub fn push(&mut self, offset: i64, time: Millis, key: Option<&[u8]>, value: Option<&[u8]>) {
         let expected = value.map_or(0, event_bytes);
         self.expected_bytes += expected;
         self.is_heavy |= expected > HEAVY_EVENT_BYTES;
@@ -90,7 +91,7 @@ impl Batch {
         let headers = self.headers.len()..self.headers.len();
         self.records.push(Record {
             offset,
-            millis,
+            time,
             state,
             summary: None,
             key,
@@ -211,9 +212,9 @@ impl Batch {
                 partition: *partition,
                 offset: record.offset,
             }),
-            millis: self
+            time: self
                 .own_header(record, header::TIMESTAMP)
-                .unwrap_or(record.millis),
+                .map_or(record.time, Millis),
             attempts: self.own_header(record, header::ATTEMPTS).unwrap_or(0),
         })
     }

@@ -5,6 +5,7 @@ use std::panic::AssertUnwindSafe;
 
 use futures_util::FutureExt;
 use futures_util::future::join_all;
+use waybill_memory::Millis;
 use waybill_schemas::{Reason, Rejection};
 
 use crate::batch::{Batch, State};
@@ -89,8 +90,7 @@ async fn survive_panic(wait: Wait) -> Woken {
 
 fn batch_of(record: &[u8]) -> Batch {
     let mut batch = Batch::default();
-    let now = jiff::Timestamp::now().as_millisecond();
-    batch.push(1, now, None, Some(record));
+    batch.push(1, Millis::now(), None, Some(record));
     batch
 }
 

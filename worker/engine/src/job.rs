@@ -1,5 +1,6 @@
 //! One record, with all that is known of where it came from.
 
+use waybill_memory::Millis;
 use waybill_schemas::avro::Reader;
 use waybill_schemas::{Source, header};
 
@@ -14,8 +15,8 @@ pub struct Job<'a> {
     pub writer: Option<&'a Reader>,
     /// Where its headers are.
     pub record: Option<(&'a Batch, &'a Record)>,
-    /// The record's time, in milliseconds since 1970.
-    pub millis: i64,
+    /// The record's own.
+    pub time: Millis,
     pub source: Option<Source>,
     pub supersedes: Option<Source>,
     /// The store's version that holds the verdict, for a record that was resubmitted.
@@ -33,9 +34,7 @@ impl<'a> Job<'a> {
             schema_header: batch.header(record, header::SCHEMA_ID),
             record: Some((batch, record)),
             writer: batch.writer.as_deref(),
-            millis: provenance
-                .as_ref()
-                .map_or(record.millis, |first| first.millis),
+            time: provenance.as_ref().map_or(record.time, |first| first.time),
             source: provenance.map(|first| first.source),
             supersedes: supersedes.and_then(|json| serde_json::from_str(&json).ok()),
             store_version: batch.own_header(record, header::STORE_VERSION).unwrap_or(0),

@@ -44,4 +44,5 @@ pub use providers::{HttpSettings, Patience};
 pub use registry::{Registry, RegistrySettings};
 pub use replica::{SharedFacts, declare};
 pub use settings::{OnUnsettled, Settings};
+pub use waybill_memory::Millis;
 pub use web::Tls;

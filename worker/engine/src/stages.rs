@@ -72,13 +72,13 @@ impl Stages {
             None => None,
         };
         let given_date = input.consignment.ship_date;
-        let ship_date = given_date.or_else(|| Date::of_millis(job.millis));
+        let ship_date = given_date.or_else(|| Date::of_millis(job.time.0));
         let ship_date = ship_date.ok_or_else(|| {
             Rejection::invalid("ship_date: missing, and the record's timestamp is no date")
         })?;
         let slots = &self.plan.slots;
         board.give(slots.ship_date, ship_date);
-        board.give(slots.now, job.millis);
+        board.give(slots.now, job.time.0);
         board.give(slots.consignment, input.consignment);
         let providers = &self.plan.providers;
         providers.tell(board, job.replies, &mut input.issues);

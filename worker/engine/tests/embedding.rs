@@ -1,7 +1,7 @@
 //! The engine as another program uses it.
 
 use serde_json::{Value, json};
-use waybill_engine::{Batch, Engine, Outcome, Plan, Settings, State, runtime};
+use waybill_engine::{Batch, Engine, Millis, Outcome, Plan, Settings, State, runtime};
 use waybill_schemas::Reason;
 
 const SAMPLES: &str = include_str!("../../src/cli/demo.jsonl");
@@ -35,8 +35,8 @@ fn a_task_enriches_a_record_or_a_batch() {
     let engine = Engine::new(Settings::default()).unwrap();
     let task = runtime::get().spawn(async move {
         let mut batch = Batch::default();
-        batch.push(1, 0, None, Some(b"{"));
-        batch.push(2, 0, None, Some(sample()));
+        batch.push(1, Millis(0), None, Some(b"{"));
+        batch.push(2, Millis(0), None, Some(sample()));
         engine.enrich_batch(&mut batch).await;
         (batch, engine.enrich_async(sample()).await)
     });

@@ -3,6 +3,7 @@
 use std::io::BufRead;
 
 use anyhow::{Context, Result};
+use waybill_memory::Millis;
 use waybill_schemas::avro::Container;
 
 use crate::engine::Batch;
@@ -11,11 +12,12 @@ use crate::engine::Batch;
 pub fn read(file: impl BufRead, mut take: impl FnMut(Batch) -> bool) -> Result<()> {
     let (mut container, mut number) = (Container::open(file)?, 0);
     loop {
-        let (mut batch, millis) = (Batch::default(), jiff::Timestamp::now().as_millisecond());
+        let mut batch = Batch::default();
+        let now = Millis::now();
         batch.writer = Some(container.reader().clone());
         let has_more = loop {
             match container.next_datum() {
-                Ok(Some(datum)) => batch.push(number + 1, millis, None, Some(datum)),
+                Ok(Some(datum)) => batch.push(number + 1, now, None, Some(datum)),
                 end => break end.map(|_| false),
             }
             number += 1;

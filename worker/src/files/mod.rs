@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
+use waybill_memory::Millis;
 use waybill_schemas::avro::Container;
 use waybill_schemas::sheet::{Sheet, is_workbook};
 use waybill_schemas::{Rejection, json};
@@ -155,9 +156,10 @@ fn read_json(mut text: impl BufRead, mut take: impl FnMut(Batch) -> bool) -> io:
     let (mut batch, mut wanted, mut at_end) = (Batch::default(), true, false);
     while wanted && !at_end {
         let chunk = text.fill_buf()?;
-        let (millis, length) = (jiff::Timestamp::now().as_millisecond(), chunk.len());
+        let now = Millis::now();
+        let length = chunk.len();
         let mut push = |line: u64, record: &[u8]| {
-            batch.push(line as i64, millis, None, Some(record));
+            batch.push(line as i64, now, None, Some(record));
             if batch.is_full() {
                 wanted &= take(std::mem::take(&mut batch));
             }

@@ -4,6 +4,7 @@ use std::io::{self, BufRead};
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
+use waybill_memory::Millis;
 use waybill_schemas::Rejection;
 use waybill_schemas::sheet::{Sheet, SheetError};
 
@@ -62,10 +63,10 @@ pub fn read(
     progress.set_style(style.expect("the template is well formed"));
     progress.reset();
     progress.set_length(orders.count());
-    let millis = jiff::Timestamp::now().as_millisecond();
+    let now = Millis::now();
     let mut batch = Batch::default();
     orders.read(|order| {
-        push(order, millis, &mut batch);
+        push(order, now, &mut batch);
         progress.inc(1);
         !batch.is_full() || take(std::mem::take(&mut batch))
     })?;
@@ -75,9 +76,9 @@ pub fn read(
     Ok(())
 }
 
-fn push(order: Order, millis: i64, batch: &mut Batch) {
+fn push(order: Order, now: Millis, batch: &mut Batch) {
     batch.is_sheet = true;
-    batch.push(order.line as i64, millis, None, Some(order.json.as_bytes()));
+    batch.push(order.line as i64, now, None, Some(order.json.as_bytes()));
     if let Some((fault, record)) = order.fault.zip(batch.records.last_mut()) {
         record.state = State::Dead(Rejection::invalid(fault).into());
     }

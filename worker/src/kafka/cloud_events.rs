@@ -35,7 +35,7 @@ impl<'a> Identity<'a> {
         let (topic, partition) = batch.partition.as_ref()?;
         Some(Self {
             // The same each time that the record is read. Its time tells a topic that was made again from the old one.
-            id: format!("{topic}:{partition}:{}:{}", record.offset, record.millis),
+            id: format!("{topic}:{partition}:{}:{}", record.offset, record.time.0),
             source: source.into(),
             kind: match event {
                 Some(_) => "waybill.consignment.enriched",

@@ -4,13 +4,14 @@ use metrics::{
     Counter, Gauge, Histogram, counter, describe_counter, describe_gauge, describe_histogram,
     gauge, histogram,
 };
+use waybill_memory::Millis;
 use waybill_schemas::{Reason, Status};
 
 pub struct Counts {
     /// Each counter with what the open transaction will add to it: statuses, reasons, tombstones, then skips.
     pending: Vec<(Counter, u64)>,
     /// The open transaction's record timestamps, with how many in a row share each.
-    times: Vec<(i64, usize)>,
+    times: Vec<(Millis, usize)>,
     records: usize,
     end_to_end: Histogram,
     committed: Counter,
@@ -87,28 +88,28 @@ impl Counts {
         }
     }
 
-    pub fn event(&mut self, status: Status, millis: i64) {
-        self.add(status as usize, millis);
+    pub fn event(&mut self, status: Status, time: Millis) {
+        self.add(status as usize, time);
     }
 
-    pub fn dead_letter(&mut self, reason: Reason, millis: i64) {
-        self.add(Status::ALL.len() + reason as usize, millis);
+    pub fn dead_letter(&mut self, reason: Reason, time: Millis) {
+        self.add(Status::ALL.len() + reason as usize, time);
     }
 
-    pub fn tombstone(&mut self, millis: i64) {
-        self.add(Status::ALL.len() + Reason::ALL.len(), millis);
+    pub fn tombstone(&mut self, time: Millis) {
+        self.add(Status::ALL.len() + Reason::ALL.len(), time);
     }
 
-    pub fn skipped(&mut self, millis: i64) {
-        self.add(Status::ALL.len() + Reason::ALL.len() + 1, millis);
+    pub fn skipped(&mut self, time: Millis) {
+        self.add(Status::ALL.len() + Reason::ALL.len() + 1, time);
     }
 
-    fn add(&mut self, counter: usize, millis: i64) {
+    fn add(&mut self, counter: usize, time: Millis) {
         self.pending[counter].1 += 1;
         self.records += 1;
         match self.times.last_mut() {
-            Some((last, count)) if *last == millis => *count += 1,
-            _ => self.times.push((millis, 1)),
+            Some((last, count)) if *last == time => *count += 1,
+            _ => self.times.push((time, 1)),
         }
     }
 
@@ -119,9 +120,9 @@ impl Counts {
 
     pub fn commit(&mut self) {
         let now = jiff::Timestamp::now().as_millisecond();
-        for (millis, count) in &self.times {
+        for (time, count) in &self.times {
             self.end_to_end
-                .record_many(now.saturating_sub(*millis).max(0) as f64 / 1000., *count);
+                .record_many(now.saturating_sub(time.0).max(0) as f64 / 1000., *count);
         }
         self.pending
             .iter()

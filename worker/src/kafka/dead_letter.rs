@@ -55,7 +55,7 @@ pub fn lay_out<E>(
         (header::TOPIC, provenance.source.topic.to_string()),
         (header::PARTITION, provenance.source.partition.to_string()),
         (header::OFFSET, provenance.source.offset.to_string()),
-        (header::TIMESTAMP, provenance.millis.to_string()),
+        (header::TIMESTAMP, provenance.time.0.to_string()),
         (
             header::ATTEMPTS,
             provenance.attempts.saturating_add(1).to_string(),

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use rdkafka::message::{BorrowedMessage, Message};
 use rdkafka::{Offset, TopicPartitionList};
+use waybill_memory::Millis;
 
 use super::lane::{Lane, Load, Partition};
 use super::publisher::Published;
@@ -113,7 +114,12 @@ impl Lanes {
             .timestamp()
             .to_millis()
             .unwrap_or_else(|| jiff::Timestamp::now().as_millisecond());
-        batch.push(message.offset(), millis, message.key(), message.payload());
+        batch.push(
+            message.offset(),
+            Millis(millis),
+            message.key(),
+            message.payload(),
+        );
         native::headers(message).for_each(|(name, value)| batch.push_header(name, value));
     }
 

@@ -87,7 +87,7 @@ impl Publisher {
             State::Skipped => {
                 // Nothing is sent, but its offset is committed only by an open transaction.
                 self.transactor.begin()?;
-                self.counts.skipped(record.millis);
+                self.counts.skipped(record.time);
                 Ok(Published::Other)
             }
             State::Waiting => unreachable!("the pool returns only finished batches"),
@@ -132,10 +132,10 @@ impl Publisher {
         self.transactor
             .send_summarised(&self.output, outgoing, &record.summary)?;
         let Some((status, _)) = event else {
-            self.counts.tombstone(record.millis);
+            self.counts.tombstone(record.time);
             return Ok(Published::Other);
         };
-        self.counts.event(status, record.millis);
+        self.counts.event(status, record.time);
         if tracing::enabled!(Level::DEBUG) {
             span(batch, record).in_scope(|| tracing::debug!(%status, "enriched"));
         }
@@ -210,7 +210,7 @@ impl Publisher {
                 )
             },
         )?;
-        self.counts.dead_letter(rejection.reason, record.millis);
+        self.counts.dead_letter(rejection.reason, record.time);
         if THROTTLE.allows() || tracing::enabled!(Level::DEBUG) {
             span(batch, record)
                 .in_scope(|| tracing::warn!(reason = %rejection.reason, "dead letter"));

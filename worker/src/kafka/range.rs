@@ -11,7 +11,7 @@ use waybill_schemas::header;
 
 use super::native::{headers, last_header};
 use super::scan::{Scan, moment, time_of};
-use crate::engine::{Batch, Patience, Registry};
+use crate::engine::{Batch, Millis, Patience, Registry};
 
 #[derive(Args)]
 #[command(next_help_heading = "A range of a topic")]
@@ -79,7 +79,7 @@ impl TopicRange {
                 registry.and_then(|registry| registry.json(value, framing, Patience::Endless).ok());
             batch.push(
                 message.offset(),
-                time.as_millisecond(),
+                Millis(time.as_millisecond()),
                 None,
                 Some(json.as_deref().unwrap_or(value)),
             );

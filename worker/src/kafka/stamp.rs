@@ -1,6 +1,6 @@
 //! The headers by which the recorder knows what it reads: whose it is, and of which version.
 
-use waybill_memory::{Millis, Version};
+use waybill_memory::Version;
 use waybill_schemas::{Text, header};
 
 use super::native::Header;
@@ -18,7 +18,7 @@ impl<'a> Stamp<'a> {
         let first_read = || {
             let provenance = batch.provenance(record).expect("the batch came from Kafka");
             Version {
-                time: Millis(provenance.millis),
+                time: provenance.time,
                 source: provenance.source,
                 incarnation: incarnation.filter(|_| !batch.is_retry).cloned(),
             }

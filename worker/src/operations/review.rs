@@ -138,7 +138,7 @@ fn enrich(engine: &Engine, hold: &Hold, consignment: &Consignment) -> Result<Val
     let source = serde_json::to_vec(&version.source).expect("a source is plain data");
     let mut batch = Batch::default();
     batch.is_retry = true;
-    batch.push(1, version.time.0, None, Some(&input));
+    batch.push(1, version.time, None, Some(&input));
     batch.push_header(header::SUPERSEDES.as_bytes(), Some(&source));
     trial::only_outcome(engine, batch)
 }

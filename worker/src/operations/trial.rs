@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::failure::{Failure, Result};
-use crate::engine::{Batch, Engine, runtime};
+use crate::engine::{Batch, Engine, Millis, runtime};
 use crate::files::{Input, outcome_line};
 
 pub const MOST_RECORDS: usize = 1_000;
@@ -14,12 +14,7 @@ const MOST_BYTES: usize = 64 << 20;
 
 pub fn batch_of(record: &[u8]) -> Batch {
     let mut batch = Batch::default();
-    batch.push(
-        1,
-        jiff::Timestamp::now().as_millisecond(),
-        None,
-        Some(record),
-    );
+    batch.push(1, Millis::now(), None, Some(record));
     batch
 }
 
