@@ -4,7 +4,7 @@ use serde_json::json;
 use waybill_memory::conformance::PostgresServer;
 use waybill_memory::{Location, Outcome, Output, REVIEW};
 use waybill_tests::{
-    Kafka, Pipeline, Record, Scratch, Sender, StoreAudit, Worker, heavy, wait_until,
+    Kafka, Pipeline, Record, Scratch, Sender, StoreAudit, Worker, heavy, run, wait_until, waybill,
 };
 
 use crate::holds::{Site, order};
@@ -281,7 +281,16 @@ rules:
         record(&order("c-1", "Fine", 1)),
         Record::new("1.50", numbered),
     ]);
-    pipeline.load(500);
+    pipeline.load(200);
+    run(waybill()
+        .args([
+            "generate",
+            "400",
+            "--seed=1",
+            "--brokers",
+            &pipeline.kafka.brokers(),
+        ])
+        .args(["--topic", &pipeline.input]));
     pipeline.wait_until_drained();
     let (from_memory, read_back, _) = finish(worker, &first);
     assert_eq!(read_back, 0);
