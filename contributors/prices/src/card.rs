@@ -23,7 +23,12 @@ pub(crate) struct Card {
 
 /// By the most that each holds.
 #[derive(Default)]
-pub(crate) struct Bands(pub BTreeMap<Weight, Dated<Band>>);
+pub(crate) struct Bands {
+    /// Until they are settled into the two lists.
+    pub rows: BTreeMap<Weight, Dated<Band>>,
+    limits: Vec<Weight>,
+    bands: Vec<Dated<Band>>,
+}
 
 #[derive(PartialEq)]
 pub(crate) struct Band {
@@ -66,45 +71,53 @@ impl Card {
 
     pub fn formats(&self) -> impl Iterator<Item = (&Text, &Line)> {
         self.formats.iter().filter_map(|(format, bands)| {
-            let first = bands.0.values().next()?.entries().first()?;
+            let first = bands.bands.first()?.entries().first()?;
             Some((format.as_ref()?, &first.line))
         })
     }
 
     pub fn settle(&mut self) -> Result<(), Finding> {
-        let mut bands = self
-            .formats
-            .iter_mut()
-            .flat_map(|(_, bands)| bands.0.values_mut());
-        bands.try_for_each(|band| band.settle("price to this band"))?;
+        for (_, bands) in &mut self.formats {
+            bands.settle()?;
+        }
         self.minimum.settle("minimum")
     }
 
     pub fn check(&self, service: &str, findings: &mut Findings) {
         for (_, bands) in &self.formats {
-            let entries = bands.0.values().flat_map(Dated::entries);
+            let entries = bands.bands.iter().flat_map(Dated::entries);
             let editions: BTreeSet<_> = entries.map(|entry| entry.period.from).collect();
             for from in editions.into_iter().rev().take(EDITIONS_CHECKED) {
                 bands.check(from, findings);
             }
             let what = format!("price in this band of {service}");
             bands
-                .0
-                .values()
+                .bands
+                .iter()
                 .for_each(|band| band.check(&what, findings));
         }
     }
 }
 
 impl Bands {
+    fn settle(&mut self) -> Result<(), Finding> {
+        (self.limits, self.bands) = std::mem::take(&mut self.rows).into_iter().unzip();
+        self.bands
+            .iter_mut()
+            .try_for_each(|band| band.settle("price to this band"))
+    }
+
     fn on(&self, day: Date) -> impl Iterator<Item = (Weight, &Entry<Band>)> {
-        self.0
+        self.limits
             .iter()
+            .zip(&self.bands)
             .filter_map(move |(most, band)| Some((*most, band.on(day)?)))
     }
 
     fn price(&self, mut weight: Weight, day: Date) -> Result<Exact, NoPrice> {
-        let mut above = self.0.range(weight..).filter_map(|(_, band)| band.on(day));
+        let lighter = self.limits.partition_point(|most| *most < weight);
+        let mut above = self.bands[lighter..].iter().filter_map(|band| band.on(day));
+        let mut lighter = self.limits[..lighter].iter().zip(&self.bands).rev();
         let mut band = &above.next().ok_or(NoPrice::PastTheCard)?.value;
         if band.start.is_some_and(|start| weight <= start.above) {
             return Err(NoPrice::BandNotPriced);
@@ -115,7 +128,6 @@ impl Bands {
             let Some(step) = band.step else {
                 return Ok(price.saturating_add(for_steps));
             };
-            let mut lighter = self.0.range(..weight).rev();
             let below = lighter.find_map(|(most, band)| Some((*most, &band.on(day)?.value)));
             let start = below.map(|(most, _)| most).unwrap_or_default();
             let steps = weight.steps_from(start, step);

@@ -6,7 +6,7 @@ use waybill_schemas::Date;
 use crate::findings::{Finding, Findings, Line};
 
 /// Both days are included.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Period {
     pub from: Option<Date>,
     pub until: Option<Date>,
@@ -61,11 +61,16 @@ impl<T: PartialEq> Dated<T> {
         Ok(())
     }
 
+    #[inline]
     pub fn on(&self, day: Date) -> Option<&Entry<T>> {
-        let begun = self
-            .0
-            .partition_point(|entry| entry.period.from <= Some(day));
+        let has_begun = |entry: &Entry<T>| entry.period.from.is_none_or(|from| from <= day);
         let runs = |entry: &&Entry<T>| entry.period.until.is_none_or(|until| day <= until);
+        // It is nearly always the latest.
+        let latest = self.0.last()?;
+        if has_begun(latest) && runs(&latest) {
+            return Some(latest);
+        }
+        let begun = self.0.partition_point(has_begun);
         self.0[..begun].iter().rfind(runs)
     }
 

@@ -3,6 +3,7 @@
 //! [`Cards::read`] takes the files. [`Cards::offer`] finds a service's zone and terms for a journey,
 //! and [`Offer::price`] prices a load by them.
 
+mod bill;
 mod by_account;
 mod card;
 mod charges;
@@ -16,9 +17,10 @@ mod source;
 mod weight;
 mod zones;
 
+pub use bill::{Load, Piece, Price};
 pub use charges::{Circumstances, Condition};
 pub use findings::{Finding, Line};
-pub use offer::{Journey, Load, NoPrice, Offer, Piece, Price};
+pub use offer::{Journey, NoPrice, Offer};
 pub use read::Files;
 pub use service::{CardError, Cards, Service};
 pub use source::{Source, word};

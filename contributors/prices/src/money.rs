@@ -1,9 +1,11 @@
 //! Currencies, and amounts as cards write them.
 
-use rust_decimal::{Decimal as Exact, RoundingStrategy};
+use std::num::Saturating;
+
+use rust_decimal::Decimal as Exact;
 use waybill_schemas::sheet::{Row, SheetError};
 use waybill_schemas::spelling::quoted;
-use waybill_schemas::{AVRO_SCALE, limits};
+use waybill_schemas::{AVRO_SCALE, Decimal, limits};
 
 /// The codes of ISO 4217, by the decimal places of their minor unit. Recalled, and not checked against the standard.
 const CURRENCIES: [(u32, &str); 3] = [
@@ -41,6 +43,11 @@ const SIGNS: [(&str, &str); 12] = [
 /// What a card writes where it has no price.
 const NO_PRICE: [&str; 7] = ["-", "–", "—", "n/a", "na", "poa", "on request"];
 
+/// An amount in its currency's minor unit, such as cents.
+pub(crate) type Minor = Saturating<i128>;
+
+pub(crate) const NOTHING: Minor = Saturating(0);
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Currency {
     pub code: &'static str,
@@ -62,17 +69,40 @@ impl Currency {
     }
 
     /// Half up, to the minor unit.
-    pub fn round(self, amount: Exact) -> Exact {
-        amount.round_dp_with_strategy(self.places, RoundingStrategy::MidpointAwayFromZero)
+    pub fn round(self, amount: Exact) -> Minor {
+        let digits = amount.mantissa();
+        match self.places.checked_sub(amount.scale()) {
+            Some(zeros) => Saturating(digits * i128::from(10u32.pow(zeros))),
+            None => without_places(digits, amount.scale() - self.places),
+        }
     }
 
-    pub fn percent_of(self, amount: Exact, percent: Exact) -> Exact {
-        self.round(
-            amount
-                .saturating_mul(percent)
-                .saturating_mul(Exact::new(1, 2)),
-        )
+    pub fn shown(self, Saturating(amount): Minor) -> Decimal {
+        let most = Exact::MAX.mantissa();
+        Decimal(Exact::from_i128_with_scale(
+            amount.clamp(-most, most),
+            self.places,
+        ))
     }
+}
+
+/// Half up, to the minor unit.
+pub(crate) fn percent_of(amount: Minor, percent: Exact) -> Minor {
+    without_places(
+        amount.0.saturating_mul(percent.mantissa()),
+        percent.scale() + 2,
+    )
+}
+
+/// `digits` over ten to the power of `places`, with a half rounded away from zero.
+fn without_places(digits: i128, places: u32) -> Minor {
+    let size = digits.unsigned_abs();
+    // Dividing 128 bits is a library call, and nearly every price fits in 64.
+    let rounded = match (i64::try_from(size), 10u64.checked_pow(places)) {
+        (Ok(size), Some(power)) => u128::from((size as u64 + power / 2) / power),
+        _ => (size + 10u128.pow(places) / 2) / 10u128.pow(places),
+    };
+    Saturating(rounded as i128 * digits.signum())
 }
 
 impl Sign {
@@ -113,7 +143,7 @@ impl Sign {
     }
 
     pub fn may_be(self, currency: Currency) -> bool {
-        self.0.contains(currency.code)
+        self.0 == currency.code || self.0.contains(currency.code)
     }
 
     /// The one currency that all of `signs` can mean.

@@ -220,7 +220,7 @@ impl<'a> Reader<'a> {
                 });
                 card.formats[at]
                     .1
-                    .0
+                    .rows
                     .entry(most)
                     .or_default()
                     .add(period, band, line.clone());

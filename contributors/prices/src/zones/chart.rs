@@ -1,13 +1,12 @@
 //! Stretches of postcodes that may nest or overlap, and those of them that hold an address.
 
-use std::ops::Range;
+use std::hash::Hash;
 
 use foldhash::HashMap;
 use waybill_places::Country;
 use waybill_places::zones::Postcodes;
 
-/// The bits of a postcode's position that are below its first three characters.
-const AFTER_OPENING: u32 = 13 * 8;
+use super::runs::Runs;
 
 /// A country's postcodes, or with no country, the whole world.
 pub(crate) type Region = (Option<Country>, Postcodes);
@@ -50,8 +49,7 @@ pub(super) struct Stretches<T> {
     pub values: Vec<T>,
     /// For each, how many stretches there are up to the nearest earlier one that ends later.
     outlasting: Vec<u32>,
-    /// Where those that open with the same characters are, so that a long list is searched as a short one.
-    openings: HashMap<u32, Range<u32>>,
+    runs: Runs,
 }
 
 impl<T> Default for Chart<T> {
@@ -64,7 +62,11 @@ impl<T> Default for Chart<T> {
 }
 
 impl<T> Chart<T> {
-    pub fn new(regions: impl IntoIterator<Item = (Region, T)>) -> Self {
+    /// Values with one `gist` may stand for each other. One with none stands for itself.
+    pub fn new<G: Hash + Eq>(
+        regions: impl IntoIterator<Item = (Region, T)>,
+        gist: fn(&T) -> Option<G>,
+    ) -> Self {
         let mut world = None;
         let mut countries = HashMap::<_, Vec<_>>::default();
         for ((country, postcodes), value) in regions {
@@ -78,7 +80,7 @@ impl<T> Chart<T> {
         }
         let countries = countries
             .into_iter()
-            .map(|(country, all)| (country, Stretches::new(all)));
+            .map(|(country, all)| (country, Stretches::new(all, gist)));
         Self {
             countries: countries.collect(),
             world,
@@ -94,9 +96,9 @@ impl<T> Chart<T> {
             };
             // A price for all of France is not one for Réunion.
             let is_own = spot.territory.is_none_or(|territory| territory == country);
-            is_divided |= stretches.visit(spot.postcodes, |postcodes, value| {
-                if is_own || postcodes != Postcodes::ALL {
-                    visit(Breadth::Postcodes(postcodes.last - postcodes.first), value);
+            is_divided |= stretches.visit(spot.postcodes, |span, value| {
+                if is_own || span != Postcodes::ALL.last - Postcodes::ALL.first {
+                    visit(Breadth::Postcodes(span), value);
                 }
             });
         }
@@ -123,34 +125,40 @@ impl<T> Chart<T> {
 }
 
 impl<T> Stretches<T> {
-    fn new(mut all: Vec<(Postcodes, T)>) -> Self {
+    fn new<G: Hash + Eq>(mut all: Vec<(Postcodes, T)>, gist: fn(&T) -> Option<G>) -> Self {
         all.sort_by_key(|(postcodes, _)| (postcodes.first, !postcodes.last));
-        let (postcodes, values): (Vec<Postcodes>, _) = all.into_iter().unzip();
+        let (postcodes, values): (Vec<Postcodes>, Vec<T>) = all.into_iter().unzip();
         let mut outlasting = Vec::<u32>::with_capacity(postcodes.len());
-        let mut openings = HashMap::default();
+        let mut alike = Vec::with_capacity(postcodes.len());
+        let mut firsts = HashMap::default();
         for (at, own) in (0..).zip(&postcodes) {
             let mut earlier = at as usize;
             while earlier > 0 && postcodes[earlier - 1].last <= own.last {
                 earlier = outlasting[earlier - 1] as usize;
             }
             outlasting.push(earlier as u32);
-            openings.entry(opening(own)).or_insert(at..at).end = at + 1;
+            alike.push(
+                gist(&values[at as usize]).map_or(at, |gist| *firsts.entry(gist).or_insert(at)),
+            );
         }
         Self {
+            runs: Runs::new(&postcodes, &alike),
             postcodes,
             values,
             outlasting,
-            openings,
         }
     }
 
-    fn visit<'a>(&'a self, asked: Postcodes, mut visit: impl FnMut(Postcodes, &'a T)) -> bool {
-        let near = match self.openings.get(&opening(&asked)) {
-            Some(near) => near.start as usize..near.end as usize,
-            None => 0..self.postcodes.len(),
-        };
-        let mut left =
-            near.start + self.postcodes[near].partition_point(|own| own.first <= asked.first);
+    fn visit<'a>(&'a self, asked: Postcodes, mut visit: impl FnMut(u128, &'a T)) -> bool {
+        if let Some(holders) = self.runs.holders(asked) {
+            for &(span, at) in holders {
+                visit(span, &self.values[at as usize]);
+            }
+            return false;
+        }
+        let mut left = self
+            .postcodes
+            .partition_point(|own| own.first <= asked.first);
         let mut is_divided = self
             .postcodes
             .get(left)
@@ -158,7 +166,7 @@ impl<T> Stretches<T> {
         while let Some(at) = left.checked_sub(1) {
             let own = self.postcodes[at];
             if own.last >= asked.last {
-                visit(own, &self.values[at]);
+                visit(own.last - own.first, &self.values[at]);
                 left = at;
             } else {
                 is_divided |= own.last >= asked.first;
@@ -167,8 +175,4 @@ impl<T> Stretches<T> {
         }
         is_divided
     }
-}
-
-fn opening(postcodes: &Postcodes) -> u32 {
-    (postcodes.first >> AFTER_OPENING) as u32
 }

@@ -1,8 +1,10 @@
 //! Which of a service's zones a journey is in.
 
 mod chart;
+mod runs;
 
 use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
 use waybill_places::Country;
 use waybill_places::zones::Postcodes;
 use waybill_schemas::spelling::quoted;
@@ -12,11 +14,11 @@ pub(crate) use chart::Region;
 pub use chart::Spot;
 use chart::{Chart, Stretches};
 
-use crate::dated::Dated;
+use crate::dated::{Dated, Period};
 use crate::findings::{Finding, Findings, Line};
 use crate::source::word;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ZoneId(u32);
 
 #[derive(Default)]
@@ -97,7 +99,8 @@ impl Zones {
         }
         self.chart = Chart::new(
             rows.into_iter()
-                .map(|(origin, to)| (origin, Chart::new(to))),
+                .map(|(origin, to)| (origin, Chart::new(to, gist))),
+            |_| None::<()>,
         );
         Ok(())
     }
@@ -140,6 +143,12 @@ impl Zones {
             }
         }
     }
+}
+
+/// All that a row says, but for where it is written.
+fn gist(zone: &Dated<ZoneId>) -> Option<SmallVec<[(Period, ZoneId); 2]>> {
+    let entries = zone.entries().iter();
+    Some(entries.map(|entry| (entry.period, entry.value)).collect())
 }
 
 fn key(name: &str) -> Text {

@@ -89,15 +89,23 @@ impl Contributor for PriceServices {
             is_residential: !is_business(&consignment.to),
             signature: signature.map_or(SignatureLevel::None, |signature| signature.level),
         };
-        let mut quotes: SmallVec<[_; 8]> = SmallVec::new();
-        for (_, weight) in weights.iter() {
-            quotes.push((self.quote(weight.value, &delivery), weight.value));
-        }
-        quotes.sort_by(|(one, _), (other, _)| rank(one).cmp(&rank(other)));
-        let (cheapest, weight) = quotes.first_mut().ok_or(Stop::Decline)?;
+        let weights: SmallVec<[_; 8]> = weights.iter().map(|(_, weight)| weight.value).collect();
+        let mut quotes = Vec::from_iter(weights.iter().map(|weight| self.quote(weight, &delivery)));
+        // A quote is large, so only their places are sorted.
+        let mut order: SmallVec<[_; 8]> = (0..quotes.len()).collect();
+        order.sort_by_key(|&at| rank(&quotes[at]));
+        let first = *order.first().ok_or(Stop::Decline)?;
+        let cheapest = &mut quotes[first];
         let issues = Vec::from_iter(cheapest.reason.map(no_price));
-        self.add_savings(cheapest, weight, &delivery, consignment.value, packing);
-        let claims = quotes.into_iter().enumerate().map(|(place, (quote, _))| {
+        self.add_savings(
+            cheapest,
+            weights[first],
+            &delivery,
+            consignment.value,
+            packing,
+        );
+        let claims = order.iter().enumerate().map(|(place, &at)| {
+            let quote = std::mem::take(&mut quotes[at]);
             let confidence = if quote.lower_bound {
                 LOWER_BOUND
             } else {
@@ -194,7 +202,11 @@ impl PriceServices {
     /// To six places, which still tell two totals in one currency apart.
     fn in_usd(&self, total: Decimal, currency: &str, day: Date) -> Option<Decimal> {
         let usd = total.saturating_mul(self.rates.in_usd(currency, day)?);
-        Some(Decimal(usd.trunc_with_scale(6)))
+        Some(Decimal(if usd.scale() > 6 {
+            usd.trunc_with_scale(6)
+        } else {
+            usd
+        }))
     }
 
     fn add_savings(

@@ -96,8 +96,8 @@ impl WhatIf<'_> {
             pieces: &pieces,
             as_one: as_one.map(weight),
         };
-        let price = self.offer.price(&load, &self.circumstances).ok()?;
-        (price.total < self.total).then(|| self.total.saturating_sub(price.total.0))
+        let total = self.offer.total(&load, &self.circumstances).ok()?;
+        (total < self.total).then(|| self.total.saturating_sub(total.0))
     }
 }
 
