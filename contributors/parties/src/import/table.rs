@@ -113,10 +113,8 @@ const UK: Layout = Layout {
 /// A row for each name, address or date.
 const EU: Layout = Layout {
     list: Some("eu"),
-    known_by: &[
-        &["Entity_LogicalId"],
-        &["NameAlias_WholeName", "Naal_wholename"],
-    ],
+    // The older layout heads several columns with the id, so that cannot be required.
+    known_by: &[&["NameAlias_WholeName", "Naal_wholename"]],
     id: &["Entity_EU_ReferenceNumber", "Entity_LogicalId"],
     kind: &[
         "Entity_SubjectType_ClassificationCode",
@@ -128,6 +126,7 @@ const EU: Layout = Layout {
     dates_of_birth: &["BirthDate_BirthDate", "BirthDate_Year"],
     countries: &[
         "Citizenship_CountryDescription",
+        "Citi_country",
         "Address_CountryDescription",
     ],
     programmes: &["Entity_Regulation_Programme"],
@@ -233,10 +232,7 @@ impl Columns {
     }
 
     fn entry(&self, row: &Row) -> Entry {
-        let several = |columns| {
-            let parts = cells(row, columns).flat_map(|cell| cell.split(';'));
-            parts.map(|part| Text::from(part.trim())).collect()
-        };
+        let several = |columns| cells(row, columns).flat_map(values).collect();
         let name = joined(cells(row, &self.name), " ");
         // The State Department adds "; and any successor, sub-unit, or subsidiary thereof".
         let name = name
@@ -259,4 +255,33 @@ impl Columns {
 
 fn cells<'a>(row: &'a Row, columns: &'a [usize]) -> impl Iterator<Item = &'a str> {
     columns.iter().filter_map(|&column| row.get(column))
+}
+
+/// The values between a cell's semicolons. OpenSanctions quotes one that holds a semicolon or a quote, as CSV does.
+fn values(cell: &str) -> Vec<Text> {
+    let mut values = Vec::new();
+    let mut rest = cell;
+    while !rest.is_empty() {
+        let (value, after) = quoted_value(rest).unwrap_or_else(|| {
+            let (value, after) = rest.split_once(';').unwrap_or((rest, ""));
+            (value.trim().into(), after)
+        });
+        values.push(value);
+        rest = after;
+    }
+    values
+}
+
+/// With what follows it. `None` unless the quotes enclose the whole value: other lists have bare ones.
+fn quoted_value(text: &str) -> Option<(Text, &str)> {
+    let inside = text.strip_prefix('"')?;
+    let mut end = inside.find('"')?;
+    while inside[end..].starts_with("\"\"") {
+        end += 2 + inside[end + 2..].find('"')?;
+    }
+    let after = match &inside[end + 1..] {
+        "" => "",
+        after => after.strip_prefix(';')?,
+    };
+    Some((inside[..end].replace("\"\"", "\"").into(), after))
 }

@@ -7,8 +7,8 @@ use super::name::{Name, Word};
 use super::words::slips;
 
 /// How much a word counts against a match if only the customer's name has it, and if only the listed one does.
-const EXTRA: f32 = 0.2;
-const LACKING: f32 = 0.3;
+pub const EXTRA: f32 = 0.2;
+pub const LACKING: f32 = 0.3;
 /// The likeness of two spellings of one sound.
 const SAME_SOUND: f32 = 0.97;
 /// What a slip costs if it leaves the consonants as they were, as a share of what another does.

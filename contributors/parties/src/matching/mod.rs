@@ -6,9 +6,12 @@ mod keys;
 mod likeness;
 mod name;
 mod postings;
+mod sketch;
 mod words;
 
-use foldhash::{HashMap, HashSet};
+use std::hint::black_box;
+
+use foldhash::HashMap;
 use waybill_schemas::{PartyKind, Text};
 
 pub(crate) use words::{sound, words_of};
@@ -18,6 +21,7 @@ use keys::keys;
 use likeness::likeness;
 use name::Name;
 use postings::Postings;
+use sketch::Sketch;
 use words::hash;
 
 /// From this likeness, two names match.
@@ -34,6 +38,8 @@ const FULL_LENGTH: f32 = 5.0;
 pub struct Index {
     lists: Vec<List>,
     names: Vec<Listed>,
+    /// One for each name.
+    sketches: Vec<Sketch>,
     postings: Postings,
     /// By the hash of a word's sound: how much less it weighs for being common.
     commonness: HashMap<u64, f32>,
@@ -73,6 +79,10 @@ impl Index {
         };
         Self {
             postings: Postings::new(names.iter().enumerate().flat_map(keys).collect()),
+            sketches: names
+                .iter()
+                .map(|listed| Sketch::of(&listed.name))
+                .collect(),
             lists,
             names,
             commonness,
@@ -81,10 +91,17 @@ impl Index {
 
     /// The likest first. `kind` is what the field that held the name is meant for.
     pub fn find(&self, text: &str, kind: PartyKind) -> Vec<Found<'_>> {
-        let Some(name) = Name::new(text) else {
+        let Some(name) = self.weighed(text) else {
             return Vec::new();
         };
-        let candidates = self.postings.find(&keys(&name));
+        let mut candidates = self.postings.find(&keys(&name));
+        let theirs = |at: &u32| &self.sketches[*at as usize];
+        // Touching them all first lets the waits for memory overlap.
+        black_box(candidates.iter().filter(|at| theirs(at).is_blank()).count());
+        let sketch = Sketch::of(&name);
+        candidates.retain(|at| sketch.may_reach(theirs(at), ENOUGH));
+        candidates.sort_unstable();
+        candidates.dedup();
         self.among(
             candidates.iter().map(|&at| &self.names[at as usize]),
             name,
@@ -94,17 +111,23 @@ impl Index {
 
     /// What [`Self::find`] gives, by comparing the name with every listed one. It is slow, and there to test that.
     pub fn scan(&self, text: &str, kind: PartyKind) -> Vec<Found<'_>> {
-        Name::new(text).map_or_else(Vec::new, |name| self.among(self.names.iter(), name, kind))
+        self.weighed(text)
+            .map_or_else(Vec::new, |name| self.among(self.names.iter(), name, kind))
+    }
+
+    fn weighed(&self, text: &str) -> Option<Name> {
+        let mut name = Name::new(text)?;
+        weigh(&mut name, &self.commonness);
+        Some(name)
     }
 
     /// The candidates are in the order of their entries.
     fn among<'a>(
         &'a self,
         candidates: impl Iterator<Item = &'a Listed>,
-        mut name: Name,
+        name: Name,
         kind: PartyKind,
     ) -> Vec<Found<'a>> {
-        weigh(&mut name, &self.commonness);
         let mut found = Vec::<Found>::new();
         for listed in candidates {
             let likeness = likeness(&name, &listed.name);
@@ -164,9 +187,13 @@ fn listed_names(lists: &[List]) -> Vec<Listed> {
 fn commonness(names: &[Listed]) -> HashMap<u64, f32> {
     let mut holders = HashMap::<u64, f32>::default();
     let mut entries = 0.0;
+    let mut sounds = Vec::new();
     for names in names.chunk_by(|a, b| (a.list, a.entry) == (b.list, b.entry)) {
         let words = names.iter().flat_map(|listed| &listed.name.words);
-        for sound in words.map(|word| hash(&word.sound)).collect::<HashSet<_>>() {
+        sounds.extend(words.map(|word| hash(&word.sound)));
+        sounds.sort_unstable();
+        sounds.dedup();
+        for sound in sounds.drain(..) {
             *holders.entry(sound).or_default() += 1.0;
         }
         entries += 1.0;

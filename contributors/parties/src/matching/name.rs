@@ -36,8 +36,7 @@ impl Name {
         let written = words_that_count(text);
         let mut words: Vec<_> = written.iter().map(Word::new).collect();
         for at in 1..words.len() {
-            let both = words[at - 1].sound.clone() + &words[at].sound;
-            words[at - 1].with_next = Some(skeleton_hash(&both));
+            words[at - 1].with_next = Some(skeleton_hash(&words[at - 1].sound, &words[at].sound));
         }
         let from = |first: usize| {
             let in_order = written[first..].iter().chain(&written[..first]);
@@ -64,7 +63,7 @@ impl Name {
 impl Word {
     fn new(Counted { word, article }: &Counted) -> Self {
         let sound = sound(word);
-        let skeleton = skeleton(&sound);
+        let skeleton = skeleton(sound.bytes());
         let last = skeleton.len() - 1;
         let head = [skeleton[0], skeleton[last.min(1)]];
         let tail = [skeleton[last.saturating_sub(1)], skeleton[last]];
@@ -74,7 +73,7 @@ impl Word {
             with_next: None,
             with_article: article
                 .as_ref()
-                .map(|article| skeleton_hash(&(article.clone() + &sound))),
+                .map(|article| skeleton_hash(article, &sound)),
             ends: [head, tail],
             weight: 0.0,
             sound,
@@ -90,8 +89,8 @@ impl Word {
     }
 }
 
-fn skeleton_hash(sound: &str) -> u32 {
-    hash(skeleton(sound)) as u32
+fn skeleton_hash(first: &str, second: &str) -> u32 {
+    hash(skeleton(first.bytes().chain(second.bytes()))) as u32
 }
 
 /// Too many short names sound alike, so those go by their letters.

@@ -4,6 +4,8 @@ use smallvec::SmallVec;
 
 use super::keys::Key;
 
+type Numbers = SmallVec<[u32; 128]>;
+
 pub struct Postings {
     /// Each key with a number.
     sorted: Vec<(Key, u32)>,
@@ -34,8 +36,8 @@ impl Postings {
         }
     }
 
-    /// The numbers under these hashes whose outlines are near, in order.
-    pub fn find(&self, keys: &[Key]) -> Vec<u32> {
+    /// The numbers under these hashes whose outlines are near, some more than once.
+    pub fn find(&self, keys: &[Key]) -> Numbers {
         let filed = |key: &Key| {
             let lead = (key.hash >> self.shift) as usize;
             &self.sorted[self.starts[lead] as usize..self.starts[lead + 1] as usize]
@@ -46,18 +48,16 @@ impl Postings {
             .iter()
             .map(|filed| filed.first().map_or(u32::MAX, |(key, _)| key.hash));
         let lowest: SmallVec<[_; 48]> = lowest.collect();
-        let mut found = Vec::new();
+        let mut found = SmallVec::new();
         for ((key, filed), lowest) in keys.iter().zip(filed).zip(lowest) {
             if lowest <= key.hash {
                 Self::find_among(filed, *key, &mut found);
             }
         }
-        found.sort_unstable();
-        found.dedup();
         found
     }
 
-    fn find_among(filed: &[(Key, u32)], key: Key, found: &mut Vec<u32>) {
+    fn find_among(filed: &[(Key, u32)], key: Key, found: &mut Numbers) {
         let slips = key.outline.slips();
         let (shortest, longest) = key.outline.lengths(slips).into_inner();
         let first = filed.partition_point(|(own, _)| {

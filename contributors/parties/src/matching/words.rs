@@ -105,7 +105,7 @@ fn in_ascii(letter: char) -> &'static str {
 
 /// One spelling for the letters that transliterations use for one sound: `Yevgeniy` and `Evgenij` are both `evgeni`.
 pub fn sound(word: &str) -> Text {
-    let mut sound = Text::default();
+    let mut sound = SmallVec::<[u8; 32]>::new();
     let mut rest = word.as_bytes();
     // `Abdul` is `Abd al`, whose article does not count. In `Abdullah` that `l` is the next word's.
     if let [
@@ -118,7 +118,7 @@ pub fn sound(word: &str) -> Text {
     ] = rest
         && !matches!(after, b"a" | b"ah")
     {
-        sound.push_str("abd");
+        sound.extend_from_slice(b"abd");
         rest = after;
     }
     while !rest.is_empty() {
@@ -147,19 +147,19 @@ pub fn sound(word: &str) -> Text {
             _ => (&rest[..1], 1),
         };
         for &letter in spelt {
-            if letter.is_ascii_digit() || sound.as_bytes().last() != Some(&letter) {
-                sound.push(letter.into());
+            if letter.is_ascii_digit() || sound.last() != Some(&letter) {
+                sound.push(letter);
             }
         }
         rest = &rest[length..];
     }
-    sound
+    Text::from_utf8(sound).unwrap_or_default()
 }
 
 /// The consonants of a sound, with those that are often confused made one. Digits stay.
-pub fn skeleton(sound: &str) -> SmallVec<[u8; 24]> {
+pub fn skeleton(sound: impl Iterator<Item = u8>) -> SmallVec<[u8; 24]> {
     let mut skeleton = SmallVec::new();
-    for (at, letter) in sound.bytes().enumerate() {
+    for (at, letter) in sound.enumerate() {
         let kept = match letter {
             b'a' | b'e' | b'i' | b'o' | b'u' | b'j' if at == 0 => b'a',
             b'a' | b'e' | b'i' | b'o' | b'u' => continue,

@@ -76,6 +76,17 @@ fn tables_are_known_by_their_headers() {
             "opensanctions NK-1 person Yevgeniy Zorvikov | Evgeny Zorvik | Badger | 1951 | by; ru",
         ),
         (
+            r#"id,schema,name,aliases
+NK-3,Company,Quellvar,"""OOO """"Kvellvar"""""";""Quell; Var"";""Q"" Trading"
+"#,
+            r#"opensanctions NK-3 company Quellvar | "Q" Trading; OOO "Kvellvar"; Quell; Var |  |  | "#,
+        ),
+        (
+            "Date_file;Entity_logical_id;Subject_type;Programme;Naal_logical_id;Entity_logical_id;Naal_wholename;Entity_logical_id;Citi_country\n\
+             23/10/2026;13;P;IRQ;17;13;Yevgeniy Zorvikov;;\n23/10/2026;13;P;IRQ;;;;13;IRQ\n",
+            "eu 13 person Yevgeniy Zorvikov |  |  |  | IRQ",
+        ),
+        (
             "Report Date: 18-Aug-2026\nLast Updated,Unique ID,Name 6,Name 1,Name 2,Name type,Alias strength,Name non-latin script,Designation Type,D.O.B\n\
              ,RUS1,ZORVIK,Evgeny,,Alias,Good quality a.k.a,,Individual,dd/mm/1951\n\
              ,RUS1,ZORVIKOV,Yevgeniy,T,Primary Name,,Зорвиков,Individual,dd/mm/1951\n\
