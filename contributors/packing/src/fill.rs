@@ -48,10 +48,10 @@ impl Filling {
         while added < bearable
             && let Some(block) = self.next_block(line, bearable - added)
         {
-            self.spaces.occupy(&Space {
-                at: block.at,
-                sides: [0, 1, 2].map(|axis| block.grid[axis] * block.sides[axis]),
-            });
+            self.spaces.occupy(&Space::new(
+                block.at,
+                [0, 1, 2].map(|axis| block.grid[axis] * block.sides[axis]),
+            ));
             added += block.units();
             self.blocks.push(block);
         }
@@ -65,21 +65,21 @@ impl Filling {
             .spaces
             .all()
             .iter()
-            .filter(|space| line.fits(space.sides));
+            .filter(|space| line.fits(space.sides()));
         let space = fitting.min_by_key(|space| space.at.iter().sum::<u64>())?;
-        let turns = line.turns().filter(|turn| is_within(*turn, space.sides));
+        let turns = line.turns().filter(|turn| is_within(*turn, space.sides()));
         let sides = least_by(turns, |&turn| {
             let left_out = match wanted {
                 1 => 0,
-                _ => wanted.saturating_sub(capacity(space.sides, turn)),
+                _ => wanted.saturating_sub(capacity(space.sides(), turn)),
             };
-            (left_out, -snugness(space.sides, turn))
+            (left_out, -snugness(space.sides(), turn))
         })?;
         Some(Block {
             item: line.item,
             at: space.at,
             sides,
-            grid: self.grid(space.sides, sides, wanted),
+            grid: self.grid(space.sides(), sides, wanted),
         })
     }
 
