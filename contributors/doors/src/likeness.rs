@@ -74,6 +74,7 @@ impl Distance {
         let made = match leeway {
             _ if listed.core == core => 0,
             Leeway::Slips(0) => return None,
+            Leeway::Slips(most) if letters_lacking(core, listed.core) > most => return None,
             Leeway::Slips(most) => {
                 let made = strsim::osa_distance(&typed.core, str::from_utf8(listed.core).ok()?);
                 (made <= most).then_some(made)?
@@ -115,6 +116,22 @@ impl Distance {
     pub(crate) fn is_small(self) -> bool {
         self.0 <= Self::SLIP + Self::OTHER_KIND
     }
+}
+
+/// How many of the ASCII letters of `typed` are not in `listed`, counting repeats. Each takes a slip, and
+/// this is far quicker to tell than the slips themselves.
+fn letters_lacking(typed: &[u8], listed: &[u8]) -> usize {
+    let mut spare = [0u8; 256];
+    for &letter in listed {
+        spare[usize::from(letter)] = spare[usize::from(letter)].saturating_add(1);
+    }
+    let mut lacking = 0;
+    for &letter in typed.iter().filter(|letter| letter.is_ascii()) {
+        let spare = &mut spare[usize::from(letter)];
+        lacking += usize::from(*spare == 0);
+        *spare = spare.saturating_sub(1);
+    }
+    lacking
 }
 
 /// How many slips a name may hold and still be told from others. `Route 7` is no slip for `Route 9`.
