@@ -74,6 +74,11 @@ pub fn of_title(title: &Title, english: &str) -> Option<Mark> {
             .any(|name| hazard::of_name(name).is_some_and(is_cell));
         return Some(mark).filter(|_| !(names_cell && has_pair(english, &LEFT_OUT)));
     }
+    // A capacity with no goods named is that of a battery sold by its model: "Molicel P42A 4200mAh".
+    let names_nothing = title.things.iter().all(|name| name.weak);
+    if chemistry == Chemistry::Ion && names_nothing && says(title, Cue::Capacity) {
+        return Some(Mark::Ion);
+    }
     let inside = match chemistry {
         Chemistry::Other => None,
         _ if is_cordless(title) => Some(Mark::IonInside),
@@ -154,7 +159,7 @@ fn is_cordless(title: &Title) -> bool {
     let mut powered = title
         .things
         .iter()
-        .filter(|name| TABLE.cordless.holds(name));
+        .filter(|name| TABLE.cordless.holds(name) && !title.is_ambiguous(name));
     says(title, Cue::Cordless) && powered.any(|name| sells_device(title, name))
 }
 

@@ -75,6 +75,13 @@ numbers! {
         food,
         /// How often parcels hold its heading.
         prior,
+        /// This and the next three weigh features above again, for a long title.
+        explained_in_title,
+        residual_in_title,
+        prior_in_title,
+        breadth_in_title,
+        /// How many names it has, in a shop's line.
+        breadth_in_line,
     }
 }
 
@@ -186,6 +193,11 @@ impl Context<'_, '_> {
             ),
             food: f32::from(heading.chapter < 25),
             prior: heading.prior,
+            explained_in_title: self.title * scored.explained,
+            residual_in_title: self.title * f32::from(is_residual(code)),
+            prior_in_title: self.title * heading.prior,
+            breadth_in_title: self.title * subheading.breadth,
+            breadth_in_line: retail * subheading.breadth,
             ..Features::default()
         };
         let name = vote.and_then(|vote| vote.name);

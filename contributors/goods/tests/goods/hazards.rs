@@ -35,8 +35,13 @@ fn the_titles_that_the_rules_were_written_on_are_all_right() {
 #[test]
 fn held_out_titles_do_no_worse_than_the_manual_says() {
     let [misses, false_alarms] = misses_and_false_alarms(include_str!("hazards_held_out.txt"));
-    assert!(misses.len() <= 19, "{misses:#?}");
-    assert!(false_alarms.len() <= 4, "{false_alarms:#?}");
+    // Only counts are shown, so that the titles stay unseen.
+    assert!(misses.len() <= 13, "{} misses", misses.len());
+    assert!(
+        false_alarms.len() <= 4,
+        "{} false alarms",
+        false_alarms.len()
+    );
 }
 
 #[test]
