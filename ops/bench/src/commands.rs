@@ -40,7 +40,8 @@ pub fn time(seed: u64, rounds: usize, only: &str) {
 
 impl Timer<'_> {
     fn enrich(&self) {
-        let (one, large) = (self.generate(1), self.generate(LARGE));
+        let one = self.generate(1);
+        let large = self.generate(LARGE);
         self.row("`enrich`, one record, cold", 1, &["enrich", &one]);
         self.row(
             "`enrich`, a million, JSON Lines",
@@ -189,7 +190,8 @@ impl Timer<'_> {
     }
 
     fn others(&self) {
-        let (one, medium) = (self.generate(1), self.generate(MEDIUM));
+        let one = self.generate(1);
+        let medium = self.generate(MEDIUM);
         self.row("`generate`, one", 1, &["generate", "1"]);
         self.row(
             "`generate`, a million",
@@ -312,7 +314,8 @@ fn called(arguments: &[&str]) -> Command {
 
 /// Seconds, microseconds of CPU and peak megabytes. The output is thrown away.
 pub fn measure(command: &mut Command) -> [f64; 3] {
-    let (started, cpu_before) = (Instant::now(), children_cpu_micros());
+    let started = Instant::now();
+    let cpu_before = children_cpu_micros();
     let mut child = command
         .stdout(Stdio::null())
         .stderr(Stdio::null())

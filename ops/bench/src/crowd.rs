@@ -1,17 +1,15 @@
 //! What more compiled contributors cost: each built-in one is given rivals that do the same work.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use serde_json::json;
 use waybill_blackboard::{Board, Declaration, Registration, Setup, Stop, Turn, Untyped, Wiring};
 use waybill_builtin::facts::{Consignment, Issue, Now, ShipDate};
-use waybill_tests::{run, waybill};
 
+use crate::boards::{generated, micros_to_settle};
 use crate::drain::median;
 
 const RECORDS: usize = 5_000;
-const MOST_PASSES: u32 = 100;
 
 struct Twin(usize, Arc<dyn Untyped>);
 
@@ -28,14 +26,7 @@ impl Untyped for Twin {
 }
 
 pub fn time(seed: u64, rounds: usize) {
-    let (count, seed) = (RECORDS.to_string(), seed.to_string());
-    let lines = run(waybill().args(["generate", &count, "--seed", &seed]));
-    let decode = |line: &str| {
-        waybill_schemas::json::decode(line.as_bytes())
-            .unwrap()
-            .consignment
-    };
-    let consignments: Vec<_> = lines.lines().map(decode).collect();
+    let consignments = generated(RECORDS, seed);
     let setup = &mut Setup::default();
     let built = Registration::all()
         .into_iter()
@@ -63,20 +54,4 @@ pub fn time(seed: u64, rounds: usize) {
             micros / contributors as f64
         );
     }
-}
-
-fn micros_to_settle(board: &mut Board, consignments: &[waybill_schemas::Consignment]) -> f64 {
-    let wiring = board.wiring().clone();
-    let (input, day) = (
-        wiring.slot::<Consignment>().unwrap(),
-        wiring.slot::<ShipDate>().unwrap(),
-    );
-    let (inputs, started) = (consignments.to_vec(), Instant::now());
-    for consignment in inputs {
-        board.clear();
-        board.give(day, consignment.ship_date.unwrap_or_default());
-        board.give(input, consignment);
-        board.settle(MOST_PASSES).unwrap();
-    }
-    started.elapsed().as_secs_f64() * 1e6 / consignments.len() as f64
 }

@@ -34,7 +34,8 @@ pub fn drain(
     store: Option<&Store>,
 ) -> Drain {
     let mut reach = |goal: i64| {
-        let (mut last, mut moved) = (0, Instant::now());
+        let mut last = 0;
+        let mut moved = Instant::now();
         while last < goal {
             sleep(LOOK_EVERY);
             process.assert_running();
@@ -86,7 +87,8 @@ pub fn audit(pipeline: &Pipeline<'_>, backlog: &Backlog) -> Output {
 /// `skipped` records are known to have given nothing.
 pub fn audit_with_skips(pipeline: &Pipeline<'_>, backlog: &Backlog, skipped: usize) -> Output {
     let mut seen = vec![false; backlog.records as usize];
-    let (mut bytes, mut sample) = (0, Vec::new());
+    let mut bytes = 0;
+    let mut sample = Vec::new();
     for topic in [&pipeline.output, &pipeline.dead_letter] {
         let mut latest = vec![0; pipeline.kafka.ends(topic).len()];
         pipeline.kafka.scan(topic, |record| {

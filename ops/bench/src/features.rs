@@ -134,7 +134,8 @@ fn run_once(
     feature: Feature,
     extras: &mut Vec<Extra>,
 ) -> Drain {
-    let (folder, backlog) = (Scratch::default(), backlog(stage, records, feature));
+    let folder = Scratch::default();
+    let backlog = backlog(stage, records, feature);
     let store = match feature {
         Feature::Store(kind, _) => Some(Store::new(kind)),
         _ => None,
@@ -285,10 +286,8 @@ pub fn altered(
     let usual = stage.backlog(format, records, PARTITIONS);
     let topic = format!("{}-{name}", usual.topic);
     if stage.create_once(&topic, PARTITIONS) {
-        let (sender, mut waiting) = (
-            Sender::new(&stage.kafka, &topic, &[("compression.type", "lz4")]),
-            Vec::new(),
-        );
+        let sender = Sender::new(&stage.kafka, &topic, &[("compression.type", "lz4")]);
+        let mut waiting = Vec::new();
         stage.kafka.scan(&usual.topic, |mut record: Record| {
             change(
                 number_of(record.key.as_deref().unwrap()),

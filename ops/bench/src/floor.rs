@@ -45,7 +45,8 @@ pub fn run(arguments: &[String]) -> ! {
     producer.init_transactions(TIMEOUT).unwrap();
     consumer.subscribe(&[input]).unwrap();
     loop {
-        let (started, mut sent) = (Instant::now(), 0);
+        let started = Instant::now();
+        let mut sent = 0;
         while let Some(left) = COMMIT_EVERY.checked_sub(started.elapsed()) {
             let Some(message) = consumer.poll(left) else {
                 continue;

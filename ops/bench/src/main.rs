@@ -1,6 +1,8 @@
 //! The benchmark. Each part prints a Markdown table; progress goes to standard error.
 
+mod boards;
 mod chart;
+mod checks;
 mod commands;
 mod console;
 mod crowd;
@@ -32,6 +34,10 @@ use std::time::SystemTime;
 use clap::{Parser, ValueEnum};
 
 use stage::Stage;
+
+/// The worker's own, so that what is timed in this process costs what it does there.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[derive(Parser)]
 #[command(about)]
@@ -82,6 +88,8 @@ enum Part {
     Commands,
     /// The blackboard with ten and a hundred times the contributors
     Contributors,
+    /// The default checks of destinations and of dangerous goods
+    Checks,
     /// Importing address points, and looking addresses up among them
     Doors,
     /// Packing orders into boxes
@@ -128,6 +136,7 @@ fn main() {
             Part::LargeStore => large_store::time(seed, bench.records as usize * 5, &bench.only),
             Part::Storm => storm::time(),
             Part::Commands => commands::time(seed, bench.rounds, &bench.only),
+            Part::Checks => checks::time(seed, bench.rounds),
             Part::Doors => doors::time(seed, bench.points),
             Part::Contributors => crowd::time(seed, bench.rounds),
             Part::Console => console::time(seed, bench.records as usize / 10),

@@ -1,14 +1,11 @@
 //! What pricing five services costs a board, with 40 rows of zones and with 40,000.
 
-use std::time::Instant;
-
 use serde_json::json;
-use waybill_blackboard::{Board, Registration, Setup, Wiring};
-use waybill_builtin::facts::{self, Slots};
+use waybill_blackboard::{Board, Setup};
 use waybill_schemas::{Consignment, json::decode};
 use waybill_tests::Scratch;
 
-use crate::drain::median;
+use crate::boards;
 
 const RECORDS: usize = 20_000;
 const SERVICES: [&str; 5] = ["standard", "ups_us", "fedex_us", "usps", "iata_air"];
@@ -19,15 +16,8 @@ const BESIDE: [&str; 2] = ["normalise_address", "weigh_parcels"];
 pub fn time(seed: u64, rounds: usize) {
     let mut rng = fastrand::Rng::with_seed(seed);
     let consignments: Vec<_> = (0..RECORDS).map(|_| consignment(&mut rng)).collect();
-    let mut boards = [None, Some(40), Some(40_000)].map(board);
-    let mut runs = [const { Vec::new() }; 3];
-    // The first round unpacks the country.
-    for _ in 0..=rounds {
-        for (board, runs) in boards.iter_mut().zip(&mut runs) {
-            runs.push(micros_to_settle(board, &consignments));
-        }
-    }
-    let [without, few, many] = runs.map(|runs| median(runs.into_iter().skip(1)));
+    let boards = [None, Some(40), Some(40_000)].map(board);
+    let [without, few, many] = boards::compare(boards, &consignments, rounds);
     println!("| Rows of zones | A board | Of which pricing five services |\n|--:|--:|--:|");
     println!("| no cards | {without:.2} µs | |");
     println!("| 40 | {few:.2} µs | {:.2} µs |", few - without);
@@ -55,19 +45,10 @@ fn board(zone_rows: Option<usize>) -> Board {
         write_cards(&folder, rows);
         json!({"cards": ["card.csv"], "zones": ["zones.csv"], "surcharges": ["surcharges.csv"]})
     });
-    let built = Registration::all().into_iter().filter_map(|one| {
-        let settings = match one.name {
-            "price_services" => prices.clone(),
-            name => BESIDE.contains(&name).then(|| json!({}))?,
-        };
-        (one.build)(settings, &mut setup).unwrap()
-    });
-    Board::new(
-        Slots::declare(Wiring::builder())
-            .with_all(built)
-            .build()
-            .unwrap(),
-    )
+    boards::board(&mut setup, |name| match name {
+        "price_services" => Some(prices.clone()),
+        name => BESIDE.contains(&name).then(|| json!({})),
+    })
 }
 
 /// A band for each pound, and rows of zones that share out the same ZIP codes however many they are.
@@ -98,20 +79,4 @@ fn write_cards(folder: &Scratch, zone_rows: usize) {
     folder.write("zones.csv", &zones);
     let surcharges = "service,name,when,amount,percent\n*,home,residential,2.15,\n*,signature,signature,3.50,\n*,fuel,always,,16.25\n";
     folder.write("surcharges.csv", surcharges);
-}
-
-fn micros_to_settle(board: &mut Board, consignments: &[Consignment]) -> f64 {
-    let wiring = board.wiring().clone();
-    let input = wiring.slot::<facts::Consignment>().unwrap();
-    let day = wiring.slot::<facts::ShipDate>().unwrap();
-    let today = "2027-01-04".parse().unwrap();
-    let inputs = consignments.to_vec();
-    let started = Instant::now();
-    for consignment in inputs {
-        board.clear();
-        board.give(day, today);
-        board.give(input, consignment);
-        board.settle(10).unwrap();
-    }
-    started.elapsed().as_secs_f64() * 1e6 / consignments.len() as f64
 }

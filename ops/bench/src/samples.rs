@@ -115,7 +115,8 @@ pub fn write_container(mut lines: impl Iterator<Item = String>, path: &str) {
     .unwrap();
     file.write_all(&[&header[..], &SYNC].concat()).unwrap();
     loop {
-        let (mut data, mut lengths) = (Vec::new(), Vec::new());
+        let mut data = Vec::new();
+        let mut lengths = Vec::new();
         let datums = lines.by_ref().take(200).map(|line| {
             avro::encode(
                 &json::decode(line.as_bytes()).unwrap().consignment,

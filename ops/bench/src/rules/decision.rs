@@ -89,13 +89,11 @@ impl Workload {
     /// Every match is a claim that goes through the gate and into the trail. Copying the input, which
     /// a worker never does, is timed alone and taken off.
     pub fn ours(&self) -> Heat {
-        let (board, mut needs) = (
-            Wiring::builder()
-                .given::<Consignment>()
-                .given::<Shared>()
-                .known::<Issue>(),
-            Needs::default(),
-        );
+        let board = Wiring::builder()
+            .given::<Consignment>()
+            .given::<Shared>()
+            .known::<Issue>();
+        let mut needs = Needs::default();
         let rules =
             RuleSet::check(&RuleFiles::from_text("rules", &self.rule_file()), &board).unwrap();
         let wiring = rules.wire(board, &mut needs).unwrap().build().unwrap();
@@ -110,15 +108,11 @@ impl Workload {
                 .into(),
             );
         }
-        let (input, shared) = (
-            wiring.slot::<Consignment>().unwrap(),
-            wiring.slot::<Shared>().unwrap(),
-        );
-        let (mut board, replica, consignments) = (
-            Board::new(wiring),
-            Pinned(replica.into()),
-            self.consignments(),
-        );
+        let input = wiring.slot::<Consignment>().unwrap();
+        let shared = wiring.slot::<Shared>().unwrap();
+        let mut board = Board::new(wiring);
+        let replica = Pinned(replica.into());
+        let consignments = self.consignments();
         let decide = |consignment: &waybill_schemas::Consignment| {
             board.clear();
             board.give(shared, replica.clone());

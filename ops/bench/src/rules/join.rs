@@ -81,7 +81,8 @@ fn rules(block: Block, count: Arc<AtomicU64>) -> StandingRules {
 }
 
 pub fn theirs(block: Block) -> Value {
-    let (offers, unblocked) = ("(offer (region ?r))", "(not (block (customer ?c)))");
+    let offers = "(offer (region ?r))";
+    let unblocked = "(not (block (customer ?c)))";
     let rest = match block {
         Block::Last => [offers, unblocked],
         Block::BeforeOffers => [unblocked, offers],

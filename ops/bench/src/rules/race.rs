@@ -38,7 +38,8 @@ pub fn race(seed: u64, rounds: usize, only: &str) {
 /// The median seconds of each. A program's last expression is the work, and the one before its overhead.
 fn compare(rounds: usize, ours: impl Fn() -> Heat, program: &Value) -> [f64; 2] {
     let round = |_| {
-        let (ours, theirs) = (ours(), clips(std::slice::from_ref(program)).remove(0));
+        let ours = ours();
+        let theirs = clips(std::slice::from_ref(program)).remove(0);
         let [.., overhead, work] = &theirs.as_array().unwrap()[..] else {
             panic!("CLIPS gave {theirs}");
         };

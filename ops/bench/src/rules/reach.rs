@@ -28,10 +28,8 @@ pub fn reach(stage: &Stage, records: i64) {
 fn sample(stage: &Stage, records: i64, store: &str) -> Vec<f64> {
     let memory = store.parse::<Location>().unwrap().init(None).unwrap();
     let backlog = stage.backlog(Format::Json, records, PARTITIONS);
-    let (pipeline, rules) = (
-        stage.pipeline(&backlog),
-        in_repository("worker/examples/rules/screening.yaml"),
-    );
+    let pipeline = stage.pipeline(&backlog);
+    let rules = in_repository("worker/examples/rules/screening.yaml");
     let launch = stage.worker(&pipeline, &backlog, &["--store", store, "--rules", &rules]);
     let mut workers = [launch.start(), launch.start()];
     workers.iter_mut().for_each(Worker::wait_until_ready);
