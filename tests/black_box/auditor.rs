@@ -11,7 +11,8 @@ fn it_counts_what_is_lost_doubled_misplaced_and_uncommitted() {
     let inputs = pipeline.kafka.read(&pipeline.input);
 
     let forger: BaseProducer = pipeline.kafka.client().create().unwrap();
-    let (output, dead) = (&pipeline.output, &pipeline.dead_letter);
+    let output = &pipeline.output;
+    let dead = &pipeline.dead_letter;
     for (topic, input) in [
         (output, 0),
         (output, 2),

@@ -77,10 +77,8 @@ fn comparable(json: &Value) -> Value {
 
 #[test]
 fn confluents_client_gets_the_events_that_json_gives_in_both_framings() {
-    let (pipeline, proxy) = (
-        Pipeline::new(Kafka::shared(), "avro-both-ways", 1),
-        Registry::shared().proxy(),
-    );
+    let pipeline = Pipeline::new(Kafka::shared(), "avro-both-ways", 1);
+    let proxy = Registry::shared().proxy();
     let inputs = generated(300);
     for (records, header) in inputs.chunks(150).zip([false, true]) {
         let records = serialised(
@@ -116,10 +114,8 @@ fn confluents_client_gets_the_events_that_json_gives_in_both_framings() {
 
 #[test]
 fn confluents_client_reads_what_generate_writes() {
-    let (pipeline, url) = (
-        Pipeline::new(Kafka::shared(), "avro-generate", 1),
-        Registry::shared().url(),
-    );
+    let pipeline = Pipeline::new(Kafka::shared(), "avro-generate", 1);
+    let url = Registry::shared().url();
     let to_topic = [
         "--brokers",
         &pipeline.kafka.brokers(),
@@ -173,10 +169,8 @@ fn shop_schemas() -> [Value; 3] {
 
 #[test]
 fn a_changed_schema_with_references_gives_the_values_that_the_writer_meant() {
-    let (pipeline, url) = (
-        Pipeline::new(Kafka::shared(), "avro-evolved", 1),
-        Registry::shared().url(),
-    );
+    let pipeline = Pipeline::new(Kafka::shared(), "avro-evolved", 1);
+    let url = Registry::shared().url();
     let [weight, parcel, order] = shop_schemas().map(|schema| schema.to_string());
     confluent(
         "register",
@@ -210,11 +204,9 @@ fn a_changed_schema_with_references_gives_the_values_that_the_writer_meant() {
 
 #[test]
 fn a_mapping_reads_avro_of_any_shape() {
-    let (pipeline, url, folder) = (
-        Pipeline::new(Kafka::shared(), "avro-mapped", 1),
-        Registry::shared().url(),
-        Scratch::default(),
-    );
+    let pipeline = Pipeline::new(Kafka::shared(), "avro-mapped", 1);
+    let url = Registry::shared().url();
+    let folder = Scratch::default();
     let schema = json!({"type": "record", "name": "Packed", "fields": [
         {"name": "number", "type": "long"},
         {"name": "zip", "type": ["null", "string"]},
@@ -243,10 +235,8 @@ fn a_mapping_reads_avro_of_any_shape() {
 
 #[test]
 fn damaged_datums_are_dead_letters_and_cost_no_memory() {
-    let (pipeline, url) = (
-        Pipeline::new(Kafka::shared(), "avro-damaged", 1),
-        Registry::shared().url(),
-    );
+    let pipeline = Pipeline::new(Kafka::shared(), "avro-damaged", 1);
+    let url = Registry::shared().url();
     let good = serialised(
         &url,
         &pipeline.input,
@@ -256,7 +246,8 @@ fn damaged_datums_are_dead_letters_and_cost_no_memory() {
     let mut worker = worker(&pipeline, &url).start();
     pipeline.send([good.clone()]);
     pipeline.wait_until_drained();
-    let (before, value) = (worker.memory(), good.value.clone().unwrap());
+    let before = worker.memory();
+    let value = good.value.clone().unwrap();
 
     // An id of one letter, two nulls, then 2^40 services.
     let boastful = [
@@ -297,18 +288,18 @@ fn damaged_datums_are_dead_letters_and_cost_no_memory() {
 
 #[test]
 fn enrich_explain_and_diff_read_a_container_file() {
-    let (folder, mut inputs) = (Scratch::default(), generated(300));
+    let folder = Scratch::default();
+    let mut inputs = generated(300);
     inputs[4] = consignment("weightless").replace("3.2", "0");
-    let (avro, json) = (
-        folder.write("in.avro", ""),
-        folder.write("in.jsonl", inputs.join("\n")),
-    );
+    let avro = folder.write("in.avro", "");
+    let json = folder.write("in.jsonl", inputs.join("\n"));
     confluent(
         "write_file",
         json!({"path": avro, "schema": CONSIGNMENT, "records": inputs}),
     );
     let enrich = |file: &str| waybill().args(["enrich", file]).output().unwrap();
-    let (from_avro, from_json) = (enrich(&avro), enrich(&json));
+    let from_avro = enrich(&avro);
+    let from_json = enrich(&json);
     assert_eq!(
         (from_avro.status.code(), from_json.status.code()),
         (Some(1), Some(1))
@@ -334,10 +325,8 @@ fn enrich_explain_and_diff_read_a_container_file() {
 
     let whole = std::fs::read(&avro).unwrap();
     let cut = enrich(&folder.write("cut.avro", &whole[..whole.len() - 20]));
-    let (kept, complaint) = (
-        lines(&cut.stdout).len(),
-        String::from_utf8_lossy(&cut.stderr),
-    );
+    let kept = lines(&cut.stdout).len();
+    let complaint = String::from_utf8_lossy(&cut.stderr);
     assert!(cut.status.code() == Some(2) && kept > 250, "{kept}");
     assert!(
         complaint.contains(&format!("after record {kept}: the Avro file is cut short")),

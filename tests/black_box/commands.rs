@@ -95,10 +95,8 @@ fn enrich_answers_each_line_before_the_input_ends() {
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    let (mut input, mut answers) = (
-        child.stdin.take().unwrap(),
-        BufReader::new(child.stdout.take().unwrap()).lines(),
-    );
+    let mut input = child.stdin.take().unwrap();
+    let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
     for id in ["first", "second"] {
         writeln!(input, "{}", consignment(id)).unwrap();
         assert!(

@@ -46,10 +46,8 @@ fn a_panic_costs_one_dead_letter() {
 
 #[test]
 fn the_offset_does_not_pass_record_2_of_3_until_it_is_a_dead_letter() {
-    let (pipeline, folder) = (
-        Pipeline::new(Kafka::shared(), "second", 2),
-        Scratch::default(),
-    );
+    let pipeline = Pipeline::new(Kafka::shared(), "second", 2);
+    let folder = Scratch::default();
     let worker = faulty(&pipeline).args(["--stuck-after", "2s"]).start();
     let committed = |partition: usize| pipeline.positions(&pipeline.input)[partition].0;
     pipeline.send([on(0, "first")]);

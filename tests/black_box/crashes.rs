@@ -33,10 +33,8 @@ fn two_workers_share_100_000_records_and_one_is_killed() {
 fn kill_at_work(group: &str, guarantee: &str) -> Audit {
     let pipeline = Pipeline::new(Kafka::shared(), group, 4);
     let _turn = heavy();
-    let (saboteur, mut rng) = (
-        Saboteur::new(pipeline.kafka, seed()),
-        fastrand::Rng::with_seed(seed()),
-    );
+    let saboteur = Saboteur::new(pipeline.kafka, seed());
+    let mut rng = fastrand::Rng::with_seed(seed());
     let launch = pipeline.worker().replace("--brokers", &saboteur.brokers());
     let launch = launch.instance("only").args(["--guarantee", guarantee]);
     let written = || pipeline.kafka.ends(&pipeline.output).iter().sum::<i64>();
@@ -46,7 +44,9 @@ fn kill_at_work(group: &str, guarantee: &str) -> Audit {
             hold_commits,
             ..Sabotage::default()
         });
-        let (before, held, mut worker) = (written(), saboteur.held_commits(), launch.start());
+        let before = written();
+        let held = saboteur.held_commits();
+        let mut worker = launch.start();
         wait_until("the moment to kill", || match hold_commits {
             true => saboteur.held_commits() > held,
             false => written() > before + 100,

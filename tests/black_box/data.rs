@@ -78,7 +78,8 @@ fn imported_postcodes_are_listed_used_and_versioned() {
             flags,
         )
     };
-    let (before, after) = (event(&[]), event(&data_dir));
+    let before = event(&[]);
+    let after = event(&data_dir);
     assert_eq!(
         (&after["address"]["city"], &after["location"]["lat"]),
         (&json!("Neudorf"), &json!(47.2))

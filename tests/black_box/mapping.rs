@@ -135,7 +135,8 @@ fn mapping_every_field_to_itself_changes_no_decision() {
 fn avro_of_a_foreign_schema_is_mapped_like_json() {
     let (lines, said) = enrich(&["--mapping", &sample("orders.toml"), &sample("orders.avro")]);
     assert_eq!(lines.len(), 2, "{said}");
-    let (weight, customs) = (&lines[0]["weights"][0], &lines[0]["customs"]);
+    let weight = &lines[0]["weights"][0];
+    let customs = &lines[0]["customs"];
     let found = json!([
         weight["service"],
         weight["actual"],
@@ -147,10 +148,8 @@ fn avro_of_a_foreign_schema_is_mapped_like_json() {
 
 #[test]
 fn registry_avro_is_mapped_once_though_a_reviewer_resubmits_it() {
-    let (pipeline, store) = (
-        Pipeline::new(Kafka::shared(), "mapped-avro", 1),
-        Store::sqlite(),
-    );
+    let pipeline = Pipeline::new(Kafka::shared(), "mapped-avro", 1);
+    let store = Store::sqlite();
     let field = |name: &str, kind: Value| json!({"name": name, "type": kind});
     let record =
         |name: &str, fields: &[Value]| json!({"type": "record", "name": name, "fields": fields});

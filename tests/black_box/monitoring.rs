@@ -23,7 +23,8 @@ rules:
 #[test]
 fn prometheus_answers_the_dashboard_and_the_alerts() {
     let pipeline = Pipeline::new(Kafka::shared(), "monitoring", 4);
-    let (provider, folder) = (Provider::start(|_| Response::ok(PLACE)), Scratch::default());
+    let provider = Provider::start(|_| Response::ok(PLACE));
+    let folder = Scratch::default();
     let launch = with_everything_on(&pipeline, &provider, &folder);
     let mut workers = ["one", "two"].map(|name| launch.clone().instance(name).start());
     workers.iter_mut().for_each(Worker::wait_until_ready);

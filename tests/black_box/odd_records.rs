@@ -97,7 +97,8 @@ fn a_tombstone_an_empty_value_and_headers_that_are_not_text() {
         }),
     );
 
-    let (events, letters) = (pipeline.events(), pipeline.dead_letters());
+    let events = pipeline.events();
+    let letters = pipeline.dead_letters();
     assert_eq!(
         (events[0].key.as_deref(), &events[0].value),
         (Some(&b"gone"[..]), &None)

@@ -12,10 +12,8 @@ use crate::providers::{is_geocoded, went_without};
 
 fn call(command: &str, settings: &str, inputs: &[String]) -> Output {
     let folder = Scratch::default();
-    let (config, input) = (
-        folder.write("waybill.toml", settings),
-        folder.write("in.jsonl", inputs.join("\n")),
-    );
+    let config = folder.write("waybill.toml", settings);
+    let input = folder.write("in.jsonl", inputs.join("\n"));
     waybill()
         .args([command, "--config", &config, &input])
         .env("TOKEN", "s3cret")
@@ -57,7 +55,8 @@ fn nominatim_moves_the_location_and_keeps_what_else_is_known_of_it() {
     let provider = Provider::start(|_| Response::ok(PLACE));
     let settings = nominatim(&format!("{}/geo/?key=k1", provider.url()), "");
     let inputs = [consignment("c-1").replace("main street", "main street apt 2")];
-    let (built_in, improved) = (&enrich("", &inputs)[0], &enrich(&settings, &inputs)[0]);
+    let built_in = &enrich("", &inputs)[0];
+    let improved = &enrich(&settings, &inputs)[0];
     let mut expected = built_in["location"].clone();
     assert!(expected["rural"].is_boolean());
     (expected["lat"], expected["lon"], expected["precision"]) =
@@ -84,10 +83,8 @@ fn nominatim_moves_the_location_and_keeps_what_else_is_known_of_it() {
 #[test]
 fn nominatim_never_makes_a_location_worse() {
     let provider = Provider::start(|_| Response::ok("[]"));
-    let (inputs, settings) = (
-        consignments(["c-1"]),
-        nominatim(&provider.url(), "retries = 0"),
-    );
+    let inputs = consignments(["c-1"]);
+    let settings = nominatim(&provider.url(), "retries = 0");
     let built_in = &enrich("", &inputs)[0]["location"];
     let answers = [
         ("[]".to_owned(), false),
@@ -298,15 +295,12 @@ fn an_http_provider_can_add_to_a_set() {
 
 #[test]
 fn a_rule_reads_what_an_http_provider_wrote() {
-    let (provider, folder) = (
-        Provider::start(|text| {
-            Response::ok(
-                json!({"value": {"limit": if text.contains("poor") { 0 } else { 900 }}})
-                    .to_string(),
-            )
-        }),
-        Scratch::default(),
-    );
+    let provider = Provider::start(|text| {
+        Response::ok(
+            json!({"value": {"limit": if text.contains("poor") { 0 } else { 900 }}}).to_string(),
+        )
+    });
+    let folder = Scratch::default();
     let rule = "rules:\n  - name: no_credit\n    when: [{ match: credit, where: 'credit.limit == 0' }]\n    flag: { code: no_credit, message: \"'none left'\" }\n";
     let settings = format!(
         "rules = '{}'\n{}",
@@ -429,7 +423,8 @@ fn wrong_settings_are_named_at_start_up() {
 
 #[test]
 fn a_geocoded_location_keeps_its_surcharge_zones() {
-    let (provider, folder) = (Provider::start(|_| Response::ok(PLACE)), Scratch::default());
+    let provider = Provider::start(|_| Response::ok(PLACE));
+    let folder = Scratch::default();
     let list = folder.write("dhl.csv", "country,postcode\nUS,19475\n");
     let zones = format!("[[contributors.mark_surcharge_zones.lists]]\nfile = '{list}'");
     let event = &enrich(&nominatim(&provider.url(), &zones), &consignments(["c-1"]))[0];

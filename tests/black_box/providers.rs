@@ -25,11 +25,9 @@ impl Rig {
         settings: &str,
         behaviour: impl Fn(&str) -> Response + Send + 'static,
     ) -> Self {
-        let (pipeline, provider, folder) = (
-            Pipeline::new(Kafka::shared(), group, partitions),
-            Provider::start(behaviour),
-            Scratch::default(),
-        );
+        let pipeline = Pipeline::new(Kafka::shared(), group, partitions);
+        let provider = Provider::start(behaviour);
+        let folder = Scratch::default();
         let config = folder.write(
             "waybill.toml",
             format!(
@@ -170,7 +168,8 @@ fn a_required_provider_pauses_the_group_through_a_rebalance_until_it_is_back() {
         "required = true\ntimeout = '1m'",
         |_| Response::status(500),
     );
-    let (input, first) = (&rig.pipeline.input, rig.launch.start());
+    let input = &rig.pipeline.input;
+    let first = rig.launch.start();
     let lag = |worker: &waybill_tests::Worker| worker.metrics().sum("waybill_consumer_lag", &[]);
     rig.pipeline
         .send((0..5_000).map(|number| numbered(number % 500 + 1)));
@@ -200,7 +199,8 @@ fn a_call_that_ends_after_its_partition_left_and_came_back_is_dropped() {
         "required = true\ntimeout = '10m'\nconcurrency = 64",
         |text| well(text).held(),
     );
-    let (input, first) = (&rig.pipeline.input, rig.launch.start());
+    let input = &rig.pipeline.input;
+    let first = rig.launch.start();
     rig.pipeline.send((1..=20).map(numbered));
     wait_until("the first calls", || rig.provider.calls("") == 20);
     let mut second = rig.launch.start();

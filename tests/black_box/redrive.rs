@@ -168,7 +168,8 @@ fn killed_midway_or_run_twice_at_once_it_sends_each_letter_once() {
     let start = || Process::start("a redrive", &mut pipeline.dlq("redrive"));
     let written = || pipeline.kafka.ends(&pipeline.retry)[0];
     for _ in 0..3 {
-        let (before, mut redrive) = (written(), start());
+        let before = written();
+        let mut redrive = start();
         wait_until("it to send", || {
             written() > before + 1_100 || redrive.exit_status().is_some()
         });
@@ -335,10 +336,8 @@ fn records_of_other_groups_and_other_programs_are_left_alone() {
 
 #[test]
 fn avro_letters_are_found_by_id_and_go_back_as_they_came() {
-    let (pipeline, url) = (
-        Pipeline::new(Kafka::shared(), "avro-letters", 1),
-        Registry::shared().url(),
-    );
+    let pipeline = Pipeline::new(Kafka::shared(), "avro-letters", 1);
+    let url = Registry::shared().url();
     let launch = crate::avro::worker(&pipeline, &url);
     let format = ["--format", "avro", "--schema-registry", &url];
     let brokers = pipeline.kafka.brokers();

@@ -38,10 +38,8 @@ fn refused(launch: Launch, complaint: &str) -> String {
 
 #[test]
 fn every_kind_of_outage_pauses_the_worker_until_it_ends() {
-    let (pipeline, proxy) = (
-        Pipeline::new(Kafka::shared(), "registry-outages", 2),
-        Registry::shared().proxy(),
-    );
+    let pipeline = Pipeline::new(Kafka::shared(), "registry-outages", 2);
+    let proxy = Registry::shared().proxy();
     let outages = [
         ("401", "401 Unauthorized"),
         ("429", "429 Too Many Requests"),
@@ -81,10 +79,8 @@ fn every_kind_of_outage_pauses_the_worker_until_it_ends() {
 
 #[test]
 fn a_registry_that_never_answers_pauses_the_worker_too() {
-    let (pipeline, proxy) = (
-        Pipeline::new(Kafka::shared(), "registry-silent", 1),
-        Registry::shared().proxy(),
-    );
+    let pipeline = Pipeline::new(Kafka::shared(), "registry-silent", 1);
+    let proxy = Registry::shared().proxy();
     let records = of_new_schemas(&pipeline, 1);
     let mut worker = worker(&pipeline, &proxy.url)
         .args(["--schema-registry-timeout", "2s", "--connect-timeout", "2m"])
@@ -100,10 +96,8 @@ fn a_registry_that_never_answers_pauses_the_worker_too() {
 
 #[test]
 fn a_record_whose_schema_alone_fails_is_a_dead_letter() {
-    let (pipeline, proxy) = (
-        Pipeline::new(Kafka::shared(), "registry-poison", 1),
-        Registry::shared().proxy(),
-    );
+    let pipeline = Pipeline::new(Kafka::shared(), "registry-poison", 1);
+    let proxy = Registry::shared().proxy();
     let [good, cursed] = of_new_schemas(&pipeline, 2).try_into().unwrap();
     let id = u32::from_be_bytes(cursed.value.as_ref().unwrap()[1..5].try_into().unwrap());
     let protobuf = json!({"url": proxy.url, "subject": "poison-proto", "type": "PROTOBUF", "schema": "syntax = \"proto3\"; message Order { string id = 1; }"});
@@ -144,10 +138,8 @@ fn a_record_whose_schema_alone_fails_is_a_dead_letter() {
 
 #[test]
 fn an_incompatible_output_schema_stops_the_worker_before_it_reads() {
-    let (pipeline, url) = (
-        Pipeline::new(Kafka::shared(), "registry-refuses", 1),
-        Registry::shared().url(),
-    );
+    let pipeline = Pipeline::new(Kafka::shared(), "registry-refuses", 1);
+    let url = Registry::shared().url();
     let other =
         json!({"type": "record", "name": "Other", "fields": [{"name": "id", "type": "int"}]})
             .to_string();
@@ -168,10 +160,8 @@ fn an_incompatible_output_schema_stops_the_worker_before_it_reads() {
 
 #[test]
 fn losing_a_race_to_register_our_schema_is_no_incompatibility() {
-    let (pipeline, proxy) = (
-        Pipeline::new(Kafka::shared(), "registry-raced", 1),
-        Registry::shared().proxy(),
-    );
+    let pipeline = Pipeline::new(Kafka::shared(), "registry-raced", 1);
+    let proxy = Registry::shared().proxy();
     proxy.fail("raced /versions");
     pipeline.work_through(&worker(&pipeline, &proxy.url), of_new_schemas(&pipeline, 1));
     assert_eq!(pipeline.audit().assert_exactly_once().enriched, 1);
@@ -209,10 +199,8 @@ fn check(pipeline: &Pipeline) -> Result<String, String> {
 
 #[test]
 fn without_auto_registration_our_schema_must_be_there_already() {
-    let (pipeline, url) = (
-        Pipeline::new(Kafka::shared(), "registry-by-hand", 1),
-        Registry::shared().url(),
-    );
+    let pipeline = Pipeline::new(Kafka::shared(), "registry-by-hand", 1);
+    let url = Registry::shared().url();
     let launch = worker(&pipeline, &url).args(["--auto-register", "false"]);
     refused(launch.clone(), "not registered");
     assert!(check(&pipeline).unwrap().contains("compatible with ours"));
@@ -248,10 +236,8 @@ fn without_auto_registration_our_schema_must_be_there_already() {
 
 #[test]
 fn a_secured_registry_needs_the_right_secrets_and_no_log_shows_them() {
-    let (pipeline, proxy) = (
-        Pipeline::new(Kafka::shared(), "registry-secured", 1),
-        Registry::shared().secured_proxy(),
-    );
+    let pipeline = Pipeline::new(Kafka::shared(), "registry-secured", 1);
+    let proxy = Registry::shared().secured_proxy();
     let folder = Scratch::default();
     let launch = worker(&pipeline, &proxy.url)
         .args(["--log-level", "debug", "--schema-registry-user", USER])

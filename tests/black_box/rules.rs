@@ -31,10 +31,8 @@ fn tier(value: &str) -> String {
 
 #[test]
 fn a_blocked_account_is_held_posted_once_and_passes_after_its_release() {
-    let (pipeline, store) = (
-        Pipeline::new(Kafka::shared(), "screening", 4),
-        Store::sqlite(),
-    );
+    let pipeline = Pipeline::new(Kafka::shared(), "screening", 4);
+    let store = Store::sqlite();
     let (_, workers) = two_workers(&pipeline, &store, &["--rules", SCREENING]);
     wait_until("both workers to have partitions", || {
         workers
@@ -144,7 +142,8 @@ fn restless_rules_make_a_dead_letter_that_a_higher_ceiling_settles() {
 
 #[test]
 fn a_changed_file_is_picked_up_and_a_broken_one_leaves_the_old_rules_running() {
-    let (pipeline, store) = (Pipeline::new(Kafka::shared(), "reload", 1), Store::sqlite());
+    let pipeline = Pipeline::new(Kafka::shared(), "reload", 1);
+    let store = Store::sqlite();
     let path = store.folder.write("rules.yaml", tier("1"));
     let mut worker = pipeline
         .worker()
@@ -211,7 +210,8 @@ rules:
     let enrich = |more: &[&str]| {
         serde_json::from_str::<Value>(&run(waybill().args(["enrich", &input]).args(more))).unwrap()
     };
-    let (plain, ruled) = (enrich(&[]), enrich(&["--rules", &rules]));
+    let plain = enrich(&[]);
+    let ruled = enrich(&["--rules", &rules]);
     assert_eq!(
         ruled["signature"],
         json!({"level": "adult", "reasons": ["contract"]})

@@ -107,7 +107,8 @@ fn sasl_plain_with_the_password_in_a_variable() {
 
 #[test]
 fn scram_with_the_password_in_a_file() {
-    let (pipeline, folder) = (Pipeline::new(&KAFKA, "scram", 1), Scratch::default());
+    let pipeline = Pipeline::new(&KAFKA, "scram", 1);
+    let folder = Scratch::default();
     let secret = format!(
         "${{file:{}}}",
         folder.write("password", format!("{PASSWORD}\n"))
@@ -212,12 +213,14 @@ fn credentials_without_a_protocol_that_uses_them_are_refused() {
 
 #[test]
 fn one_file_of_settings_secures_the_worker_and_the_redrive() {
-    let (pipeline, folder) = (Pipeline::new(&KAFKA, "configured", 1), Scratch::default());
+    let pipeline = Pipeline::new(&KAFKA, "configured", 1);
+    let folder = Scratch::default();
     pipeline.work_through(
         &pipeline.worker().args(["--max-passes", "1"]),
         [good("c-1")],
     );
-    let (brokers, authority) = (KAFKA.secured(Listener::Sasl), file("ca.crt"));
+    let brokers = KAFKA.secured(Listener::Sasl);
+    let authority = file("ca.crt");
     let secret = folder.write("password", PASSWORD);
     let settings = format!(
         r#"brokers = "{brokers}"

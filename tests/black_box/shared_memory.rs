@@ -96,7 +96,8 @@ pub fn resolve(store: &Store, message: &Value, verdict: &[&str]) {
 
 #[test]
 fn many_accounts_at_one_address_are_a_fraud_signal() {
-    let (pipeline, store) = (Pipeline::new(Kafka::shared(), "counts", 4), Store::sqlite());
+    let pipeline = Pipeline::new(Kafka::shared(), "counts", 4);
+    let store = Store::sqlite();
     let (_, workers) = two_workers(&pipeline, &store, &[]);
     let order = |id: &str, account, line| {
         let mut order = uncoded(id, account);
@@ -136,9 +137,11 @@ fn many_accounts_at_one_address_are_a_fraud_signal() {
 
 #[test]
 fn a_verdict_resubmits_a_consignment_and_teaches_its_code() {
-    let (pipeline, store) = (Pipeline::new(Kafka::shared(), "review", 4), Store::sqlite());
+    let pipeline = Pipeline::new(Kafka::shared(), "review", 4);
+    let store = Store::sqlite();
     let (_, workers) = two_workers(&pipeline, &store, &[]);
-    let (mut risky, mut middling) = (uncoded("risky", "globex"), uncoded("middling", "initech"));
+    let mut risky = uncoded("risky", "globex");
+    let mut middling = uncoded("middling", "initech");
     risky["items"][0]["unit_value"] = json!(5000);
     risky["signals"] = json!({"card_checks_passed": false});
     middling["items"][0]["unit_value"] = json!(5000);
@@ -171,7 +174,8 @@ fn a_verdict_resubmits_a_consignment_and_teaches_its_code() {
         ],
     );
     resolve(&store, &queue[2], &["--code", "0=9503.00"]);
-    let (first, second) = (event(&pipeline, "safe", 0), event(&pipeline, "safe", 1));
+    let first = event(&pipeline, "safe", 0);
+    let second = event(&pipeline, "safe", 1);
     assert_eq!(
         (
             &second.key,
@@ -317,7 +321,8 @@ fn kills_of_the_workers_and_of_redis_lose_and_repeat_nothing() {
             }
         }
     }
-    let (inputs, verdicts) = (ROUNDS * EACH, ROUNDS * VERDICTS);
+    let inputs = ROUNDS * EACH;
+    let verdicts = ROUNDS * VERDICTS;
     let all = |view| store.lines(&["audit", view, "--limit", "99999"]);
     wait_until("all to be recorded", || {
         all("trails").len() >= inputs + verdicts
@@ -369,10 +374,8 @@ fn assert_each_once(names: impl Iterator<Item = String>, expected: usize) {
 
 #[test]
 fn a_consignment_that_came_as_avro_is_reviewed_too() {
-    let (pipeline, store) = (
-        Pipeline::new(Kafka::shared(), "review-avro", 1),
-        Store::sqlite(),
-    );
+    let pipeline = Pipeline::new(Kafka::shared(), "review-avro", 1);
+    let store = Store::sqlite();
     let registry = Registry::shared().url();
     let request =
         json!({"schema": avro::CONSIGNMENT, "records": [uncoded("c-1", "acme").to_string()]});
@@ -397,10 +400,8 @@ fn a_consignment_that_came_as_avro_is_reviewed_too() {
 /// Putting the store back leaves what a crash between sending and closing the intent would.
 #[test]
 fn a_resubmission_that_was_sent_but_not_closed_is_not_sent_again() {
-    let (pipeline, store) = (
-        Pipeline::new(Kafka::shared(), "resubmit-once", 1),
-        Store::sqlite(),
-    );
+    let pipeline = Pipeline::new(Kafka::shared(), "resubmit-once", 1);
+    let store = Store::sqlite();
     let work_until_closed = |closed: usize| {
         let mut worker = pipeline.worker().args(&store.flags).instance("one").start();
         worker.wait_until_ready();

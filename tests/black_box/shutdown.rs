@@ -37,10 +37,8 @@ fn it_commits_what_it_holds_and_leaves_the_group() {
 
 #[test]
 fn at_start_up() {
-    let (pipeline, nobody) = (
-        Pipeline::without_topics(Kafka::shared(), "early"),
-        Port::free(),
-    );
+    let pipeline = Pipeline::without_topics(Kafka::shared(), "early");
+    let nobody = Port::free();
     let launch = pipeline.worker().replace("--brokers", &nobody.to_string());
     let mut worker = launch.args(["--connect-timeout", "10m"]).start();
     wait_until("it to be starting", || worker.probe("/readyz") == Some(503));

@@ -204,10 +204,8 @@ fn diff_counts_the_decisions_that_change() {
 
 #[test]
 fn diff_reads_a_range_of_a_topic_and_leaves_no_trace() {
-    let (pipeline, folder) = (
-        Pipeline::new(Kafka::shared(), "diff", 2),
-        Scratch::default(),
-    );
+    let pipeline = Pipeline::new(Kafka::shared(), "diff", 2);
+    let folder = Scratch::default();
     let day = |n: i64| 1_767_225_600_000 + n * 86_400_000;
     pipeline.send((0..10).map(|n| Record {
         timestamp: Some(day(n)),

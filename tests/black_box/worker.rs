@@ -166,10 +166,8 @@ fn a_missing_topic_is_one_clear_error() {
 
 #[test]
 fn an_unreachable_broker_is_one_clear_error() {
-    let (pipeline, nobody) = (
-        Pipeline::without_topics(Kafka::shared(), "unreachable"),
-        Port::free(),
-    );
+    let pipeline = Pipeline::without_topics(Kafka::shared(), "unreachable");
+    let nobody = Port::free();
     let launch = pipeline.worker().replace("--brokers", &nobody.to_string());
     let error = refusal(&launch.args(["--connect-timeout", "2s"]));
     assert!(

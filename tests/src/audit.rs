@@ -85,7 +85,9 @@ impl Ledger {
     }
 
     fn enter_results(&mut self, pipeline: &Pipeline, topic: &str) -> u64 {
-        let (hasher, mut latest, mut results) = (RandomState::new(), HashMap::new(), 0);
+        let hasher = RandomState::new();
+        let mut latest = HashMap::new();
+        let mut results = 0;
         pipeline.kafka.scan(topic, |record| {
             let Some(serial) = serial(&record) else {
                 return;

@@ -30,7 +30,8 @@ pub fn call(command: &mut Command, input: impl AsRef<[u8]>) -> Outcome {
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
-    let (mut pipe, input) = (child.stdin.take().unwrap(), input.as_ref());
+    let mut pipe = child.stdin.take().unwrap();
+    let input = input.as_ref();
     let output = std::thread::scope(|scope| {
         // A command that fails need not read its input.
         scope.spawn(move || drop(pipe.write_all(input)));

@@ -76,7 +76,8 @@ impl<'k> Pipeline<'k> {
         let (running, ended) = mpsc::channel::<()>();
         thread::scope(|scope| {
             scope.spawn(move || {
-                let (sender, tick) = (self.sender(), Duration::from_secs(1) / TICKS as u32);
+                let sender = self.sender();
+                let tick = Duration::from_secs(1) / TICKS as u32;
                 while ended.recv_timeout(tick) == Err(mpsc::RecvTimeoutError::Timeout) {
                     sender.send(self.traffic().take(per_second / TICKS));
                 }

@@ -17,7 +17,8 @@ pub fn run(command: &mut Command) -> String {
         Ok(output) => output,
         Err(error) => panic!("cannot run {command:?}: {error}. Is it installed?"),
     };
-    let (stdout, stderr) = (text(&output.stdout), text(&output.stderr));
+    let stdout = text(&output.stdout);
+    let stderr = text(&output.stderr);
     let status = output.status;
     assert!(
         status.success(),

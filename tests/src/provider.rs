@@ -87,12 +87,10 @@ impl Provider {
             released: watch::Sender::new(false),
         });
         let (port, (running, dropped)) = (Port::free(), oneshot::channel());
-        let (address, routes) = (
-            port.to_string(),
-            axum::Router::new()
-                .fallback(answer)
-                .with_state(shared.clone()),
-        );
+        let address = port.to_string();
+        let routes = axum::Router::new()
+            .fallback(answer)
+            .with_state(shared.clone());
         std::thread::spawn(move || {
             block_on(async {
                 let socket = tokio::net::TcpSocket::new_v4().unwrap();
@@ -201,7 +199,8 @@ pub fn through_slow_provider(
     concurrency: usize,
 ) -> SlowRun {
     let provider = Provider::start(|_| Response::ok(PLACE).after(Duration::from_millis(50)));
-    let (pipeline, folder) = (Pipeline::new(kafka, group, 1), Scratch::default());
+    let pipeline = Pipeline::new(kafka, group, 1);
+    let folder = Scratch::default();
     pipeline.send((1..=records).map(numbered));
     let settings = format!(
         "[contributors.nominatim]\nurl = '{}'\nconcurrency = {concurrency}\ntimeout = '1m'",

@@ -73,7 +73,10 @@ impl Record {
 /// rdkafka's own accessor panics on a name that is not UTF-8.
 #[allow(unsafe_code)]
 fn raw_header(message: &BorrowedMessage, at: usize) -> Option<(Vec<u8>, Option<Vec<u8>>)> {
-    let (mut all, mut name, mut value, mut size) = (ptr::null_mut(), ptr::null(), ptr::null(), 0);
+    let mut all = ptr::null_mut();
+    let mut name = ptr::null();
+    let mut value = ptr::null();
+    let mut size = 0;
     // SAFETY: the pointers that librdkafka fills in live as long as the message, and are copied here.
     unsafe {
         let found = rd_kafka_message_headers(message.ptr(), &mut all) == FOUND

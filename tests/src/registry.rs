@@ -24,7 +24,8 @@ pub struct Registry {
 
 impl Registry {
     pub fn start() -> Self {
-        let (folder, port) = (fetch_apicurio(), Port::free());
+        let folder = fetch_apicurio();
+        let port = Port::free();
         let mut java = Command::new("java");
         java.args([
             "-Xmx256m",
@@ -100,7 +101,8 @@ pub struct Proxy {
 
 impl Proxy {
     fn start(registry: &str, secured: bool) -> Self {
-        let (port, folder) = (Port::free(), Scratch::default());
+        let port = Port::free();
+        let folder = Scratch::default();
         folder.write("fault", "");
         let mut python = Command::new("python3");
         python

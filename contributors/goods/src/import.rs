@@ -82,7 +82,8 @@ pub fn import_nomenclature(
 
 fn read(csv: &Path, built_in: &Nomenclature) -> Result<BTreeMap<Text, String>, NomenclatureError> {
     let sheet = Sheet::open(csv, &[CODE, DESCRIPTION])?;
-    let (code, description) = (sheet.column(CODE), sheet.column(DESCRIPTION));
+    let code = sheet.column(CODE);
+    let description = sheet.column(DESCRIPTION);
     let mut rows = Vec::new();
     for row in sheet.rows() {
         let row = row?;

@@ -89,7 +89,10 @@ pub fn find(index: &Index, terms: &[Term], matches: &mut Matches) {
 fn locate(index: &Index, name: &Name, terms: &[Term], anchor: usize) -> Option<Match> {
     let words = index.words_of(name);
     let offset = words.clone().position(|word| word == terms[anchor].id)?;
-    let (mut covered, mut head, mut in_order, mut only_materials) = (0_u64, 0, true, true);
+    let mut covered = 0_u64;
+    let mut head = 0;
+    let mut in_order = true;
+    let mut only_materials = true;
     for (nth, word) in words.enumerate() {
         let free = (0..terms.len()).filter(|&at| terms[at].id == word && covered >> at & 1 == 0);
         let at = free.min_by_key(|&at| (at + offset).abs_diff(anchor + nth))?;
@@ -97,10 +100,8 @@ fn locate(index: &Index, name: &Name, terms: &[Term], anchor: usize) -> Option<M
         only_materials &= terms[at].word.tags & MATERIAL != 0;
         (covered, head) = (covered | 1 << at, at);
     }
-    let (first, last) = (
-        &terms[covered.trailing_zeros() as usize],
-        &terms[covered.ilog2() as usize],
-    );
+    let first = &terms[covered.trailing_zeros() as usize];
+    let last = &terms[covered.ilog2() as usize];
     let between = last.place - first.place + 1 - covered.count_ones() as u8;
     // "Glasses, wine" is how an index writes one name, and "wine, glasses" is how a list writes two.
     let is_listed = in_order && first.phrase != last.phrase && !name.rigid;

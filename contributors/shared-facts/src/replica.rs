@@ -179,15 +179,15 @@ mod tests {
 
     #[test]
     fn every_version_agrees_with_a_plain_map() {
-        let (by_region, all) = (
-            Index::new("offer", ["region"]),
-            Index::new("offer", [""; 0]),
-        );
+        let by_region = Index::new("offer", ["region"]);
+        let all = Index::new("offer", [""; 0]);
         let mut replica = Replica::new([by_region.clone(), all.clone()]);
-        let (mut model, mut versions) = (BTreeMap::new(), Vec::new());
+        let mut model = BTreeMap::new();
+        let mut versions = Vec::new();
         let mut random = fastrand::Rng::with_seed(7);
         for _ in 0..400 {
-            let (id, region) = (random.u8(..30).to_string(), random.i64(0..5));
+            let id = random.u8(..30).to_string();
+            let region = random.i64(0..5);
             if random.bool() {
                 replica.insert(
                     SharedFact::new("offer", &id, Fields::from_iter([("region", region)])).into(),

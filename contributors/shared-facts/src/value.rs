@@ -67,7 +67,8 @@ fn exact_number(text: &str) -> Option<Decimal> {
 
 /// Printing a parsed tree instead would round its numbers.
 fn without_spaces(json: &str) -> String {
-    let (mut quoted, mut escaped) = (false, false);
+    let mut quoted = false;
+    let mut escaped = false;
     let keep = |&c: &char| {
         quoted ^= c == '"' && !escaped;
         escaped = c == '\\' && !escaped;

@@ -77,12 +77,11 @@ fn around((east, north): Cell, density: &HashMap<Cell, u32>) -> u32 {
 fn to_wgs84(east: f64, north: f64) -> (f64, f64) {
     const A: f64 = 6_378_137.0 * 0.999_601_271_7;
     const B: f64 = 6_356_752.314_1 * 0.999_601_271_7;
-    let (east, north) = (east - 96.0 - 400_000.0, north + 68.0 + 100_000.0);
-    let (origin, n, e2) = (
-        49_f64.to_radians(),
-        (A - B) / (A + B),
-        1.0 - (B / A).powi(2),
-    );
+    let east = east - 96.0 - 400_000.0;
+    let north = north + 68.0 + 100_000.0;
+    let origin = 49_f64.to_radians();
+    let n = (A - B) / (A + B);
+    let e2 = 1.0 - (B / A).powi(2);
     let arc = |lat: f64| {
         let term = |k: f64| (k * (lat - origin)).sin() * (k * (lat + origin)).cos();
         B * ((1.0 + n + 1.25 * n * n) * (lat - origin) - (3.0 * n + 3.0 * n * n) * term(1.0)
@@ -90,7 +89,9 @@ fn to_wgs84(east: f64, north: f64) -> (f64, f64) {
     };
     let foot = (0..4).fold(origin, |lat, _| lat + (north - arc(lat)) / A);
     let w = 1.0 - e2 * foot.sin().powi(2);
-    let (nu, rho, tan) = (A / w.sqrt(), A * (1.0 - e2) / w.powf(1.5), foot.tan());
+    let nu = A / w.sqrt();
+    let rho = A * (1.0 - e2) / w.powf(1.5);
+    let tan = foot.tan();
     let x = east / nu;
     let lat =
         foot - tan * nu / rho * (x.powi(2) / 2.0 - x.powi(4) / 24.0 * (5.0 + 3.0 * tan * tan));

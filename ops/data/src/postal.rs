@@ -38,7 +38,8 @@ pub fn add(sources: &Path, countries: &mut Countries) -> Result<()> {
     }
     for line in read(&sources.join("postal-2025.jsonl"))?.lines() {
         let row: Newer = serde_json::from_str(line)?;
-        let (country, postcode) = (row.country_code.as_str(), row.postal_code.as_str());
+        let country = row.country_code.as_str();
+        let postcode = row.postal_code.as_str();
         let [province, province_code] = by_postcode
             .get(&(country, postcode))
             .copied()
@@ -48,7 +49,8 @@ pub fn add(sources: &Path, countries: &mut Countries) -> Result<()> {
             .copied()
             .unwrap_or_default();
         let name = if country == NAMELESS { "" } else { &row.city };
-        let (lat, lon) = (row.latitude.to_string(), row.longitude.to_string());
+        let lat = row.latitude.to_string();
+        let lon = row.longitude.to_string();
         let graded = if row.accuracy > 0.0 { "yes" } else { "" };
         let cells = [
             country,

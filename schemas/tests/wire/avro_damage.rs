@@ -104,7 +104,8 @@ fn blocks_may_state_their_size() {
 
 #[test]
 fn the_header_names_the_schema_before_the_value_does() {
-    let (value, guid) = ([0, 0, 0, 1, 2, 9], [&[1], &[7; 16][..]].concat());
+    let value = [0, 0, 0, 1, 2, 9];
+    let guid = [&[1], &[7; 16][..]].concat();
     assert_eq!(
         SchemaId::split(&value, None),
         Ok((SchemaId::Number(258), &value[5..]))
@@ -134,7 +135,8 @@ proptest! {
 
     #[test]
     fn a_garbled_datum_is_refused_or_read_alike_by_both_readers(changes in proptest::collection::vec(any::<(Index, u8)>(), 1..4)) {
-        let (mut datum, mut json) = (DATUM.clone(), Vec::new());
+        let mut datum = DATUM.clone();
+let mut json = Vec::new();
         changes.into_iter().for_each(|(at, byte)| *at.get_mut(&mut datum) = byte);
         let written = READER.to_json(&datum, &mut json);
         if let Ok(consignment) = READER.consignment(&datum) {

@@ -23,7 +23,8 @@ fn file(codec: &str, blocks: usize) -> Vec<u8> {
 }
 
 pub fn read(file: &[u8]) -> Result<Vec<Consignment>, ContainerError> {
-    let (mut container, mut all) = (Container::open(file)?, Vec::new());
+    let mut container = Container::open(file)?;
+    let mut all = Vec::new();
     let reader = container.reader().clone();
     while let Some(datum) = container.next_datum()? {
         all.push(reader.consignment(datum).unwrap());
@@ -45,7 +46,8 @@ fn every_codec_is_read() {
 
 #[test]
 fn a_cut_file_is_an_error_and_never_a_shorter_file() {
-    let (whole, header) = (file("null", 1), file("null", 0).len());
+    let whole = file("null", 1);
+    let header = file("null", 0).len();
     for length in [0, 3, 10, header - 1]
         .into_iter()
         .chain((header + 1..whole.len()).step_by(37))

@@ -43,7 +43,8 @@ type Event = Enriched<
 >;
 
 pub fn full_event() -> Event {
-    let (address, location) = (Some(part("/address")), Some(part("/location")));
+    let address = Some(part("/address"));
+    let location = Some(part("/location"));
     let border = Border {
         declaration_required: Some(true),
         item_data_required: true,
@@ -108,7 +109,8 @@ pub fn flat(json: &Value) -> BTreeMap<String, Value> {
 
 #[test]
 fn enriched_avsc_has_the_names_order_and_types_of_the_event() {
-    let (event, mut datum) = (full_event(), Vec::new());
+    let event = full_event();
+    let mut datum = Vec::new();
     let json = serde_json::to_value(&event).unwrap();
     for (path, value) in flat(&json) {
         assert!(
@@ -124,11 +126,10 @@ fn enriched_avsc_has_the_names_order_and_types_of_the_event() {
 
 #[test]
 fn an_event_carries_the_input_schema_itself() {
-    let (event, input) = (parsed(ENRICHED), parsed(CONSIGNMENT));
-    let (event, input) = (
-        ResolvedSchema::new(&event).unwrap(),
-        ResolvedSchema::new(&input).unwrap(),
-    );
+    let event = parsed(ENRICHED);
+    let input = parsed(CONSIGNMENT);
+    let event = ResolvedSchema::new(&event).unwrap();
+    let input = ResolvedSchema::new(&input).unwrap();
     let fields = |schema: &Schema| match schema {
         Schema::Record(record) => record
             .fields
@@ -181,7 +182,8 @@ proptest! {
     fn consignments_are_written_and_read_as_apache_avro_does(consignment in consignment()) {
         static SCHEMA: LazyLock<Schema> = LazyLock::new(|| parsed(CONSIGNMENT));
         static READER: LazyLock<Reader> = LazyLock::new(|| Reader::new(CONSIGNMENT, &[]).unwrap());
-        let (json, mut ours) = (serde_json::to_value(&consignment).unwrap(), Vec::new());
+        let json = serde_json::to_value(&consignment).unwrap();
+let mut ours = Vec::new();
         encode(&consignment, &mut ours).unwrap();
         prop_assert_eq!(oracle::read(&SCHEMA, &ours), oracle::value(&SCHEMA, &json));
 

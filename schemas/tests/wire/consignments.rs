@@ -92,7 +92,8 @@ prop_compose! {
         (signals, goods_weight) in (of(signals()), of(mass())),
         metadata in vec((text(), text()), 0..2),
     ) -> Consignment {
-        let (ship_date, metadata) = (days.and_then(Date::of_days), Metadata(metadata));
+        let ship_date = days.and_then(Date::of_days);
+let metadata = Metadata(metadata);
         Consignment { id, account, ship_date, services, from, to, billing, parcels, contents, currency, items, signature, signals, metadata, goods_weight, dangerous_goods }
     }
 }

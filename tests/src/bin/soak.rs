@@ -123,14 +123,12 @@ fn main() -> ExitCode {
     };
     let (records, mishaps): (usize, usize) = (argument(1, 1_000_000), argument(2, 50));
     println!("{} with seed {}", binary().display(), seed());
-    let (start, kafka) = (
-        Instant::now(),
-        Cluster {
-            brokers: 3,
-            ..Cluster::default()
-        }
-        .start(),
-    );
+    let start = Instant::now();
+    let kafka = Cluster {
+        brokers: 3,
+        ..Cluster::default()
+    }
+    .start();
     let pipeline = Pipeline::new(&kafka, "soak", PARTITIONS);
     let mut store = PostgresServer::start();
     let memory = store.url().parse::<Location>().unwrap().init(None).unwrap();

@@ -64,7 +64,8 @@ fn container(image: &str, folder: &Path) -> anyhow::Result<Container<GenericImag
     let (name, tag) = image.rsplit_once(':').unwrap_or((image, "latest"));
     let alive = tempfile::Builder::new().tempfile_in(folder)?.keep()?.1;
     std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
-    let (alive, folder) = (alive.display(), folder.display().to_string());
+    let alive = alive.display();
+    let folder = folder.display().to_string();
     let container = GenericImage::new(name, tag)
         .with_entrypoint("/bin/sh")
         .with_cmd(["-c", &format!("while [ -e '{alive}' ]; do sleep 1; done")])

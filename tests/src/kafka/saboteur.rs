@@ -148,7 +148,8 @@ impl Route {
 
     fn readdress(&self, answer: &mut [u8]) {
         let address = |port| [&b"127.0.0.1"[..], &u32::from(port).to_be_bytes()].concat();
-        let (theirs, ours) = (address(self.broker.port()), address(self.port.number()));
+        let theirs = address(self.broker.port());
+        let ours = address(self.port.number());
         if let Some(at) = answer.windows(ours.len()).position(|bytes| bytes == theirs) {
             answer[at..at + ours.len()].copy_from_slice(&ours);
         }

@@ -54,10 +54,12 @@ impl Kafka {
 
     /// Streams every committed record, once the transactions that are open now have ended.
     pub fn scan(&self, topic: &str, mut visit: impl FnMut(Record)) {
-        let (ends, reader) = (self.wait_until_stable(topic), self.reader());
+        let ends = self.wait_until_stable(topic);
+        let reader = self.reader();
         let all = partitions(topic, ends.len(), Offset::Beginning);
         reader.assign(&all).unwrap();
-        let (mut finished, mut heard) = (HashSet::new(), Instant::now());
+        let mut finished = HashSet::new();
+        let mut heard = Instant::now();
         while finished.len() < ends.len() {
             match reader.poll(ANSWER) {
                 Some(Ok(message)) => {
@@ -72,7 +74,8 @@ impl Kafka {
 
     /// Waits for the transactions that are open now to end. Returns where each partition ended at first.
     pub(crate) fn wait_until_stable(&self, topic: &str) -> Vec<i64> {
-        let (reader, ends) = (self.reader(), self.ends(topic));
+        let reader = self.reader();
+        let ends = self.ends(topic);
         wait_until("open transactions to end", || {
             let stable = offsets(&reader, topic, Offset::End);
             stable.iter().zip(&ends).all(|(stable, end)| stable >= end)
@@ -93,7 +96,8 @@ impl Kafka {
     }
 
     pub fn topic_setting(&self, name: &str, key: &str) -> String {
-        let (admin, topic) = (self.admin(), ResourceSpecifier::Topic(name));
+        let admin = self.admin();
+        let topic = ResourceSpecifier::Topic(name);
         let described = block_on(admin.describe_configs([&topic], &AdminOptions::new()));
         let settings = described.unwrap().remove(0).unwrap();
         settings

@@ -117,7 +117,8 @@ fn naive_parcel(service: &str, day: &str, parcel: &Parcel) -> [Ratio; 3] {
     let floor = &sides[0] * &sides[1];
     sides.sort();
     let [short, second, long] = sides;
-    let (volume, girth) = (&long * &second * &short, &long + (&second + &short) * n(2));
+    let volume = &long * &second * &short;
+    let girth = &long + (&second + &short) * n(2);
     let is_large = |cubic_from| {
         long > n(96)
             || girth > n(130)

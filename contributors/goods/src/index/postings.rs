@@ -66,10 +66,8 @@ impl Mentions {
     pub fn chapters(&self, word: usize, chapter_of: impl Fn(u32) -> u8) -> u64 {
         let mut uses: Vec<(u8, f32)> = Vec::new();
         for mention in &self.0[word] {
-            let (chapter, weight) = (
-                chapter_of(mention.target),
-                mention.in_text * 0.5 + mention.in_names,
-            );
+            let chapter = chapter_of(mention.target);
+            let weight = mention.in_text * 0.5 + mention.in_names;
             match uses.iter_mut().find(|(known, _)| *known == chapter) {
                 Some((_, total)) => *total += weight,
                 None => uses.push((chapter, weight)),

@@ -103,7 +103,8 @@ pub fn rank(ballot: &Ballot) -> Best<CANDIDATES> {
 
 /// A heading's score counts its strongest vote in full.
 fn best_headings(ballot: &Ballot, tally: &mut Tally) -> Best<HEADINGS> {
-    let (index, clues) = (ballot.index, &ballot.clues);
+    let index = ballot.index;
+    let clues = &ballot.clues;
     tally.totals.resize(index.heading_count(), [0.0; 2]);
     for vote in &ballot.votes {
         tally.add(

@@ -121,10 +121,8 @@ fn a_faulty_row_is_named_with_its_cause() {
 fn near_matches_teach_the_suggester_a_shippers_own_words() {
     let catalogue =
         read("description,hs_code\nZorvik Quell 500 blue,9617.00\nMarlowe tote,420292\n").unwrap();
-    let (suggester, description) = (
-        Suggester::new(&Nomenclature::built_in()),
-        "Zorvik Quell 500 green",
-    );
+    let suggester = Suggester::new(&Nomenclature::built_in());
+    let description = "Zorvik Quell 500 green";
     assert_eq!(suggester.suggest(description, &[]).best(), None);
     let taught = suggester.suggest(description, &catalogue.neighbours(None, description));
     assert_eq!(taught.best().unwrap().hs_code, "961700");

@@ -123,7 +123,8 @@ fn a_damaged_or_missing_index_is_built_afresh() {
     let suggest = || {
         Suggester::new(&Nomenclature::open(Some(folder.path())).unwrap()).suggest("quorlax", &[])
     };
-    let (intact, index) = (suggest(), folder.path().join("nomenclature.index"));
+    let intact = suggest();
+    let index = folder.path().join("nomenclature.index");
     assert_eq!(intact.candidates[0].hs_code, "610920");
 
     std::fs::File::options()

@@ -16,7 +16,8 @@ fn lexicon() -> String {
 
 #[test]
 fn every_code_in_the_lexicon_and_the_families_exists() {
-    let (lexicon, nomenclature) = (lexicon(), Nomenclature::built_in());
+    let lexicon = lexicon();
+    let nomenclature = Nomenclature::built_in();
     let members = listed(include_str!("../../data/families.txt"))
         .filter_map(|(_, member)| member.rsplit(' ').next());
     let codes: HashSet<_> = listed(&lexicon)
@@ -51,7 +52,8 @@ fn samples_have_a_long_tail_real_codes_and_follow_their_seed() {
             .map(|_| sample_goods(&mut rng))
             .collect::<Vec<_>>()
     };
-    let (samples, nomenclature) = (draw(), Nomenclature::built_in());
+    let samples = draw();
+    let nomenclature = Nomenclature::built_in();
     assert_eq!(samples, draw());
     assert!(
         samples

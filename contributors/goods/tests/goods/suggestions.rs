@@ -99,10 +99,8 @@ fn a_foreign_word_that_is_spelt_as_an_english_one_gets_no_code() {
 
 #[test]
 fn stating_what_the_tariff_splits_on_raises_confidence() {
-    let (silent, stated) = (
-        suggest("trousers"),
-        suggest("women's woven cotton trousers"),
-    );
+    let silent = suggest("trousers");
+    let stated = suggest("women's woven cotton trousers");
     assert!(stated.candidates[0].confidence > silent.candidates[0].confidence);
     assert_eq!(silent.candidates.len(), 5);
 }

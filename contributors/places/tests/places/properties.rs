@@ -31,7 +31,8 @@ fn as_party(address: &Address) -> Party {
 
 #[test]
 fn samples_are_varied_repeatable_and_can_be_located() {
-    let (places, parties) = (Places::built_in(), samples(2000));
+    let places = Places::built_in();
+    let parties = samples(2000);
     assert_eq!(parties, samples(2000));
     let addresses: Vec<_> = parties
         .iter()
@@ -97,7 +98,8 @@ fn digits<'a>(texts: impl Iterator<Item = &'a Text>) -> BTreeSet<char> {
 
 #[test]
 fn no_jumble_panics_or_loses_a_digit() {
-    let (places, mut rng) = (Places::built_in(), Rng::with_seed(11));
+    let places = Places::built_in();
+    let mut rng = Rng::with_seed(11);
     let rounds = 20_000;
     for _ in 0..rounds {
         let code = rng
@@ -107,7 +109,9 @@ fn no_jumble_panics_or_loses_a_digit() {
             .and_then(country)
             .unwrap();
         let mut field = || (rng.u8(..4) == 0).then(|| jumble(&mut rng));
-        let (city, region, postcode) = (field(), field(), field());
+        let city = field();
+        let region = field();
+        let postcode = field();
         let lines = (0..rng.usize(..3)).map(|_| jumble(&mut rng)).collect();
         let party = Party {
             country: code.as_str().into(),

@@ -29,7 +29,8 @@ fn condition((own, pattern): (usize, &Pattern)) -> String {
         let sign = sign.replace("==", "=").replace("!=", "<>");
         format!("({sign} {} {})", operand(left), operand(right))
     });
-    let (kind, tests) = (pattern.kind, tests.collect::<String>());
+    let kind = pattern.kind;
+    let tests = tests.collect::<String>();
     let fact =
         format!("({kind} (id ?p{own}id) (x ?p{own}x) (y ?p{own}y&:(and TRUE TRUE {tests})))");
     if pattern.negated {
@@ -99,7 +100,9 @@ fn play(seed: u64) -> (Value, Vec<Vec<String>>) {
     );
     build.extend(["(defglobal ?*lines* = (create$))".into(), REPORT.into()]);
     build.extend(rules.iter().map(defrule));
-    let (mut stated, mut eval, mut reports) = (BTreeMap::new(), Vec::new(), Vec::new());
+    let mut stated = BTreeMap::new();
+    let mut eval = Vec::new();
+    let mut reports = Vec::new();
     for _ in 0..30 {
         let fact = Fact::random(random, Dialect::Clips, 0);
         let (kind, [id, x, y]) = (
@@ -125,7 +128,8 @@ fn play(seed: u64) -> (Value, Vec<Vec<String>>) {
 #[test]
 fn the_network_agrees_with_clips() {
     let (programs, ours): (Vec<_>, Vec<_>) = (0..150).map(play).unzip();
-    let (theirs, mut lines) = (waybill_tests::clips(&programs), 0);
+    let theirs = waybill_tests::clips(&programs);
+    let mut lines = 0;
     for (seed, reports) in ours.into_iter().enumerate() {
         for (step, mut ours) in reports.into_iter().enumerate() {
             let mut theirs: Vec<String> =

@@ -20,10 +20,8 @@ pub struct Store {
 
 impl Store {
     pub fn resume(&self, rules: &StandingRules, now: i64) -> Engine {
-        let (facts, markers) = (
-            Vec::from_iter(self.facts.values().cloned()),
-            Vec::from_iter(self.markers.clone()),
-        );
+        let facts = Vec::from_iter(self.facts.values().cloned());
+        let markers = Vec::from_iter(self.markers.clone());
         Engine::resume(rules, now, &facts, &markers)
     }
 
@@ -106,10 +104,13 @@ fn change_facts(random: &mut Rng, store: &mut Store, engine: &mut Engine, now: i
 fn play(seed: u64) -> usize {
     let random = &mut Rng::with_seed(seed);
     let rules = random_rules(random, Dialect::Full);
-    let (file, mut store, mut now) = (rule_file(&rules), Store::default(), 100);
+    let file = rule_file(&rules);
+    let mut store = Store::default();
+    let mut now = 100;
     let standing = checked(&file).standing();
-    let (mut engine, mut held, mut firings) =
-        (store.resume(&standing, now * 1_000), BTreeSet::new(), 0);
+    let mut engine = store.resume(&standing, now * 1_000);
+    let mut held = BTreeSet::new();
+    let mut firings = 0;
     let rule = |firing: &Firing| rules.iter().find(|rule| rule.name == firing.0).unwrap();
     for step in 0..25 {
         let context = format!("seed {seed}, step {step}\n{file}");

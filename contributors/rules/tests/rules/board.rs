@@ -345,7 +345,8 @@ fn only_the_rules_that_match_are_asked() {
 /// A test that reads `now` is kept from the index, so the same rules can be run with and without it.
 #[test]
 fn the_index_never_changes_the_outcome() {
-    let (mut claims, mut unsettled) = (0, 0);
+    let mut claims = 0;
+    let mut unsettled = 0;
     for seed in 0..300 {
         let [mut indexed, mut plain] = ["{}", "(now == now ? {} : false)"]
             .map(|wrapper| Desk::new(&random_rules(seed, wrapper), &[]));
@@ -378,7 +379,8 @@ fn random_rules(seed: u64, wrapper: &str) -> String {
             format!("(f{fact} ?? {n}) == {m}"),
         ];
         let test = wrapper.replace("{}", &tests[random.usize(..tests.len())]);
-        let (priority, confidence) = (random.u8(..3), random.u8(1..4));
+        let priority = random.u8(..3);
+        let confidence = random.u8(1..4);
         text += &format!(
             "  - {{ name: r{rule}, priority: {priority}, when: [{{ where: \"{test}\" }}], propose: {{ fact: f{target}, value: ((f{other} ?? 0) + {m}) % 3, confidence: {confidence} }} }}\n"
         );

@@ -131,7 +131,8 @@ const BLOCKING: &str = r#"
 
 #[test]
 fn a_derived_fact_does_not_flicker_when_its_premise_is_updated() {
-    let (rules, mut store) = (rules(BLOCKING), Store::default());
+    let rules = rules(BLOCKING);
+    let mut store = Store::default();
     let mut engine = store.resume(&rules, 0);
     store.set(
         &mut engine,
@@ -157,7 +158,8 @@ fn a_derived_fact_does_not_flicker_when_its_premise_is_updated() {
 
 #[test]
 fn what_someone_stated_outlasts_a_derivation_and_the_reverse() {
-    let (rules, mut store) = (rules(BLOCKING), Store::default());
+    let rules = rules(BLOCKING);
+    let mut store = Store::default();
     let order = fact(
         "order",
         "1",
@@ -193,9 +195,10 @@ fn what_someone_stated_outlasts_a_derivation_and_the_reverse() {
 
 #[test]
 fn a_fact_derived_with_the_time_is_the_same_after_a_restart() {
-    let (rules, mut store) = (rules("
+    let rules = rules("
   - { name: note, when: [{ match: link }], derive: { fact: order, fields: { id: link.from, at: now } } }
-  - { name: tell, when: [{ match: order }], post: { queue: q, body: order } }"), Store::default());
+  - { name: tell, when: [{ match: order }], post: { queue: q, body: order } }");
+    let mut store = Store::default();
     let mut engine = store.resume(&rules, 1_000);
     store.set(&mut engine, &fact("link", "l", r#"{"from": 1}"#), true);
     assert_eq!(store.run(&mut engine).len(), 2);
