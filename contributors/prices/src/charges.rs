@@ -1,11 +1,10 @@
 //! Surcharges and discounts, and when each applies.
 
-use std::collections::BTreeMap;
-
 use rust_decimal::Decimal as Exact;
 use waybill_schemas::{Date, SignatureLevel, Text, words};
 
 use crate::by_account::ByAccount;
+use crate::by_zone::ByZone;
 use crate::dated::Dated;
 use crate::findings::{Finding, Findings, Line};
 use crate::money::Sign;
@@ -16,8 +15,7 @@ pub(crate) struct Charge {
     pub line: Line,
     pub when: Condition,
     pub unless: Option<Condition>,
-    /// The fee under `None` holds in every zone.
-    pub fees: ByAccount<BTreeMap<Option<ZoneId>, Dated<Fee>>>,
+    pub fees: ByAccount<ByZone<Dated<Fee>>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -94,7 +92,7 @@ impl Charge {
     /// An account's own fee comes before everyone's, and then a zone's before that of all zones.
     pub fn fee(&self, account: Option<&str>, zone: Option<ZoneId>, day: Date) -> Option<&Fee> {
         self.fees.of(account).find_map(|fees| {
-            let on = |zone| Some(&fees.get(&zone)?.on(day)?.value);
+            let on = |zone| Some(&fees.get(zone)?.on(day)?.value);
             on(zone).or_else(|| on(None))
         })
     }
@@ -113,13 +111,13 @@ impl Charge {
     }
 
     pub fn settle(&mut self) -> Result<(), Finding> {
-        let mut fees = self.fees.all_mut().flat_map(BTreeMap::values_mut);
+        let mut fees = self.fees.all_mut().flat_map(ByZone::values_mut);
         fees.try_for_each(|fee| fee.settle("rate to this charge"))
     }
 
     pub fn check(&self, service: &str, findings: &mut Findings) {
         let what = format!("rate for {} of {service}", self.name);
-        let fees = self.fees.all().flat_map(BTreeMap::values);
+        let fees = self.fees.all().flat_map(ByZone::values);
         fees.for_each(|fee| fee.check(&what, findings));
     }
 }

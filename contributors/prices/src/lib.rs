@@ -5,6 +5,7 @@
 
 mod bill;
 mod by_account;
+mod by_zone;
 mod card;
 mod charges;
 mod dated;

@@ -56,7 +56,7 @@ impl Cards {
         let is_in_doubt = found == Err(NoPrice::PostcodeNeeded);
         let cards = service.cards.of(*account).filter(|_| !is_in_doubt);
         let mut cards = cards
-            .flat_map(|cards| [cards.get(&zone), cards.get(&None)])
+            .flat_map(|cards| [cards.get(zone), cards.get(None)])
             .flatten()
             .peekable();
         let lack = match (cards.peek(), found) {

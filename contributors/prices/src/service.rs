@@ -7,10 +7,11 @@ use waybill_schemas::spelling::{did_you_mean, quoted};
 use waybill_schemas::{Date, Text};
 
 use crate::by_account::ByAccount;
+use crate::by_zone::ByZone;
 use crate::card::Card;
 use crate::charges::{Charge, Condition};
 use crate::findings::{Finding, Findings, Line};
-use crate::zones::{ZoneId, Zones};
+use crate::zones::Zones;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CardError {
@@ -31,8 +32,7 @@ pub struct Cards {
 pub struct Service {
     line: Line,
     pub(crate) zones: Zones,
-    /// The card under `None` holds in every zone.
-    pub(crate) cards: ByAccount<BTreeMap<Option<ZoneId>, Card>>,
+    pub(crate) cards: ByAccount<ByZone<Card>>,
     pub(crate) discounts: Vec<Charge>,
     pub(crate) surcharges: Vec<Charge>,
 }
@@ -114,11 +114,11 @@ impl Service {
     }
 
     pub(crate) fn every_card(&self) -> impl Iterator<Item = &Card> {
-        self.cards.all().flat_map(BTreeMap::values)
+        self.cards.all().flat_map(ByZone::values)
     }
 
     pub(crate) fn settle(&mut self) -> Result<(), Finding> {
-        let mut cards = self.cards.all_mut().flat_map(BTreeMap::values_mut);
+        let mut cards = self.cards.all_mut().flat_map(ByZone::values_mut);
         cards.try_for_each(Card::settle)?;
         self.zones.settle()?;
         let mut charges = self.surcharges.iter_mut().chain(&mut self.discounts);
@@ -127,9 +127,7 @@ impl Service {
 
     fn check(&self, name: &str, findings: &mut Findings) {
         let is_priced = |zone| {
-            let has_it = |cards: &BTreeMap<_, _>| {
-                cards.contains_key(&Some(zone)) || cards.contains_key(&None)
-            };
+            let has_it = |cards: &ByZone<_>| cards.get(Some(zone)).or(cards.get(None)).is_some();
             self.cards.all().any(has_it)
         };
         self.zones.check(name, is_priced, findings);

@@ -183,7 +183,7 @@ impl<'a> Reader<'a> {
                 .filter(|zone| *zone != "*");
             let zone = zone.map(|zone| service.zones.priced(zone, &line));
             let zone_cards = service.cards.entry(self.file.account(row));
-            let currency = match (Sign::agreed(signs), zone_cards.get(&zone)) {
+            let currency = match (Sign::agreed(signs), zone_cards.get(zone)) {
                 (Ok(currency), _) => currency,
                 (Err(_), Some(card)) if price.is_none() => card.currency,
                 (Err(_), None) if price.is_none() => {
@@ -192,7 +192,7 @@ impl<'a> Reader<'a> {
                 }
                 (Err(cause), _) => return Err(row.error(cause).into()),
             };
-            let card = zone_cards.entry(zone).or_insert_with(|| Card {
+            let card = zone_cards.entry(zone, || Card {
                 currency,
                 line: line.clone(),
                 formats: Vec::new(),

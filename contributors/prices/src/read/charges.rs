@@ -7,7 +7,7 @@ use waybill_schemas::{AVRO_SCALE, Text};
 
 use crate::by_account::ByAccount;
 use crate::charges::{Charge, Condition, Fee};
-use crate::dated::Period;
+use crate::dated::{Dated, Period};
 use crate::findings::{Finding, Line};
 use crate::money;
 use crate::service::{CardError, Cards, Service};
@@ -188,8 +188,7 @@ fn add(service: &mut Service, terms: &Terms, kind: Kind) -> Result<(), Finding> 
         });
     }
     let fees = charges[at].fees.entry(terms.account.clone());
-    fees.entry(zone)
-        .or_default()
+    fees.entry(zone, Dated::default)
         .add(terms.period, terms.fee, terms.line.clone());
     Ok(())
 }
