@@ -1,4 +1,4 @@
-//! A real Prometheus scrapes two workers under load, and is asked what the dashboard and alerts ask.
+//! A real Prometheus scrapes a console and two workers under load, and is asked what the dashboard and alerts ask.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -7,8 +7,8 @@ use std::process::Command;
 use reqwest::Url;
 use serde_json::{Value, json};
 use waybill_tests::{
-    Kafka, Launch, PLACE, Pipeline, Port, Process, Provider, Response, Scratch, Worker, get,
-    numbered, run, wait_for, wait_until, waybill,
+    Kafka, Launch, PLACE, Pipeline, Port, Process, Provider, Response, Scratch, Server, Worker,
+    get, numbered, run, wait_for, wait_until, waybill,
 };
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
@@ -28,7 +28,9 @@ fn prometheus_answers_the_dashboard_and_the_alerts() {
     let launch = with_everything_on(&pipeline, &provider, &folder);
     let mut workers = ["one", "two"].map(|name| launch.clone().instance(name).start());
     workers.iter_mut().for_each(Worker::wait_until_ready);
-    let prometheus = Prometheus::scraping(&workers, &folder);
+    let console = Port::free();
+    let _server = Server::start(&[format!("--metrics-listen={console}")]);
+    let prometheus = Prometheus::scraping(&workers, &console, &folder);
 
     // Addresses that no cache holds keep the provider busy.
     let mut unseen = (100_000..).map(numbered);
@@ -198,12 +200,15 @@ struct Prometheus {
 }
 
 impl Prometheus {
-    fn scraping(workers: &[Worker], folder: &Scratch) -> Self {
+    fn scraping(workers: &[Worker], console: &Port, folder: &Scratch) -> Self {
         let targets: Vec<_> = workers.iter().map(|one| one.port.to_string()).collect();
         let config = json!({
             "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
             "rule_files": [format!("{ROOT}/ops/prometheus/alerts.yml")],
-            "scrape_configs": [{"job_name": "waybill", "static_configs": [{"targets": targets}]}],
+            "scrape_configs": [
+                {"job_name": "waybill", "static_configs": [{"targets": targets}]},
+                {"job_name": "waybill-console", "static_configs": [{"targets": [console.to_string()]}]},
+            ],
         });
         let port = Port::free();
         let mut command = Command::new("prometheus");
