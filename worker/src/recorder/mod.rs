@@ -7,6 +7,7 @@
 //!
 //! What it has published itself it records from memory. It reads back whatever else a partition holds.
 
+mod batch;
 mod identity;
 mod notes;
 mod offsets;

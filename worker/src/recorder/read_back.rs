@@ -12,9 +12,9 @@ use rdkafka::message::{BorrowedMessage, Message};
 use waybill_memory::{Block, Unreadable};
 
 use super::Context;
+use super::batch::{BATCH_BYTES, BATCH_RECORDS, BATCH_TIME, Batch};
 use super::offsets::{edges, partition_of};
 use super::read::Unrecorded;
-use super::record::{BATCH_BYTES, BATCH_RECORDS, BATCH_TIME, Batch};
 use crate::kafka::edges::{ByPartition, list, real};
 use crate::kafka::{Diagnostics, Partition, create, is_corruption};
 use crate::telemetry::NotReady;

@@ -8,7 +8,7 @@ use metrics::{counter, describe_counter, describe_gauge, gauge};
 use waybill_memory::{Advance, Block, Error, Recorded};
 
 use super::Context;
-use super::published::Published;
+use super::batch::{self, Batch};
 use super::read_back::Reader;
 use crate::kafka::Partition;
 use crate::kafka::edges::ByPartition;
@@ -16,23 +16,8 @@ use crate::telemetry::{NotReady, Throttle};
 
 /// After a failure, a change of partitions, or with none to record.
 pub const AGAIN_AFTER: Duration = Duration::from_millis(100);
-/// A batch ends at the first of these. Each costs the store one sync.
-pub const BATCH_RECORDS: usize = 7_500;
-pub const BATCH_BYTES: usize = 16 << 20;
-pub const BATCH_TIME: Duration = Duration::from_millis(80);
-/// Added for each record that waits. Large batches cost less, since their keys share the store's pages.
-const TIME_BY_RECORD: Duration = Duration::from_micros(30);
 /// How often the brokers are asked whether the partitions hold what is not in memory.
 const LOOK_EVERY: Duration = Duration::from_millis(75);
-
-#[derive(Default)]
-pub struct Batch {
-    pub blocks: Vec<Block>,
-    /// Where the cursors go.
-    pub reached: ByPartition,
-    /// How many of its records no worker wrote.
-    pub strangers: u64,
-}
 
 struct Recorder<'a> {
     context: &'a Context,
@@ -173,7 +158,9 @@ impl Recorder<'_> {
     fn record_a_batch(&mut self) -> Result<()> {
         let context = self.context;
         let started = Instant::now();
-        let (mut batch, has_gap) = self.take_from_memory()?;
+        let mut moving = self.next.clone();
+        moving.retain(|one, _| !self.reader.is_stuck(one));
+        let (mut batch, has_gap) = Batch::from_memory(&context.waiting, moving)?;
         let is_reading = self.reader.is_needed()?;
         if batch.blocks.is_empty() && (has_gap || is_reading) {
             batch = self.read_back(has_gap)?;
@@ -195,56 +182,9 @@ impl Recorder<'_> {
         }
         drop(batch.blocks);
         if !has_more && !is_reading {
-            self.wait_for_a_batch(started);
+            batch::wait_for_one(&context.waiting, started);
         }
         Ok(())
-    }
-
-    fn wait_for_a_batch(&self, since: Instant) {
-        loop {
-            let records = self.context.waiting.lock().unwrap().records();
-            let time = BATCH_TIME + TIME_BY_RECORD * records as u32;
-            let left = time.saturating_sub(since.elapsed());
-            if left.is_zero() || records >= BATCH_RECORDS {
-                return;
-            }
-            std::thread::sleep(left.min(BATCH_TIME / 4));
-        }
-    }
-
-    /// As much as follows on from the cursors, and whether a gap ended it.
-    fn take_from_memory(&self) -> Result<(Batch, bool)> {
-        let mut batch = Batch {
-            reached: self.next.clone(),
-            ..Batch::default()
-        };
-        batch.reached.retain(|one, _| !self.reader.is_stuck(one));
-        while !batch.is_full() {
-            let mut reached = batch.reached.clone();
-            let mut waiting = self.context.waiting.lock().unwrap();
-            let Some(next) = waiting.take_if(|next| next.follows(&mut reached)) else {
-                return Ok((batch, !waiting.is_empty()));
-            };
-            drop(waiting);
-            let Published { block, places, .. } = next;
-            let is_new = |place: usize| {
-                let (partition, offset) = &places[place];
-                batch
-                    .reached
-                    .get(partition)
-                    .is_some_and(|next| offset >= next)
-            };
-            let mut block = match (0..places.len()).filter(|place| is_new(*place)).count() {
-                0 => Block::default(),
-                new if new == places.len() => block,
-                _ => block.keeping(is_new)?,
-            };
-            if reached != batch.reached {
-                batch.blocks.push(block.take_packed());
-            }
-            batch.reached = reached;
-        }
-        Ok((batch, false))
     }
 
     fn read_back(&mut self, has_gap: bool) -> Result<Batch> {
@@ -314,14 +254,6 @@ impl Recorder<'_> {
         self.next.extend(reached.clone());
         self.cursors.extend(reached);
         Ok(())
-    }
-}
-
-impl Batch {
-    fn is_full(&self) -> bool {
-        let records: usize = self.blocks.iter().map(Block::len).sum();
-        records >= BATCH_RECORDS
-            || self.blocks.iter().map(Block::bytes).sum::<usize>() >= BATCH_BYTES
     }
 }
 
