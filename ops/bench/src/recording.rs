@@ -17,8 +17,9 @@ const ADDRESSES: usize = 200;
 const ACCOUNTS: usize = 10;
 /// The first three accounts at an address are no signal yet.
 const SIGNALS: usize = ADDRESSES * (ACCOUNTS - 3);
-const SLOW_COMMIT_SECONDS: f64 = 1.0;
-const TIMED: Duration = Duration::from_secs(10);
+/// A commit holds 7,500 events, so with any less four workers would be limited by two cores.
+const SLOW_COMMIT_SECONDS: f64 = 4.0;
+const TIMED: Duration = Duration::from_secs(24);
 
 pub fn time(stage: &Stage, records: i64, only: &str) {
     println!("| Recording | Figure |\n|---|--:|");
