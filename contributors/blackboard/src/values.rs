@@ -77,6 +77,11 @@ impl<'a> Value<'a> {
         })
     }
 
+    /// The one value of a fact that is no set, if its type is `V`.
+    pub fn only<V: 'static>(&self) -> Option<&'a V> {
+        self.downcast()?.first().filter(|_| !self.is_set)
+    }
+
     /// The same members with their type, if it is `V`.
     pub fn downcast<V: 'static>(&self) -> Option<&'a [V]> {
         (self.values as &dyn Any)

@@ -8,7 +8,8 @@ use foldhash::HashMap;
 use serde::ser::{Error, SerializeSeq};
 use serde::{Serialize, Serializer};
 use waybill_blackboard::{Board, Contribution, FactId, Likeness, Value};
-use waybill_schemas::{Json, Ready, TrailEntry, avro, json};
+use waybill_builtin::facts::{Kinds, Worth};
+use waybill_schemas::{Json, Ready, Risk, TrailEntry, avro, json};
 
 /// A usual plan has a few thousand, since suggested codes come with every confidence.
 const MOST_PIECES: usize = 8192;
@@ -58,7 +59,7 @@ fn encoded<E: Error>(contribution: Contribution<'_>, is_json: bool) -> Result<Ve
     Ok(piece)
 }
 
-fn entry(contribution: Contribution<'_>) -> TrailEntry<'_, Value<'_>> {
+fn entry(contribution: Contribution<'_>) -> TrailEntry<'_, Claimed<'_>> {
     TrailEntry {
         pass: contribution.pass,
         contributor: contribution.contributor,
@@ -66,6 +67,23 @@ fn entry(contribution: Contribution<'_>) -> TrailEntry<'_, Value<'_>> {
         key: contribution.key.map(|key| key.to_compact_string()),
         confidence: contribution.confidence.percent(),
         outcome: contribution.outcome.as_str(),
-        value: contribution.value.map(Json),
+        value: contribution.value.map(Claimed).map(Json),
+    }
+}
+
+/// Nearly every trail has values of three types, and knowing them saves a dynamic call for each field.
+struct Claimed<'a>(Value<'a>);
+
+impl Serialize for Claimed<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        if let Some(worth) = self.0.only::<Worth>() {
+            worth.serialize(to)
+        } else if let Some(kinds) = self.0.only::<Kinds>() {
+            kinds.serialize(to)
+        } else if let Some(risk) = self.0.only::<Risk>() {
+            risk.serialize(to)
+        } else {
+            self.0.serialize(to)
+        }
     }
 }
