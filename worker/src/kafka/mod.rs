@@ -26,6 +26,7 @@ mod oauth;
 mod observer;
 mod options;
 mod publisher;
+mod queue;
 mod quota;
 mod range;
 mod repeats;

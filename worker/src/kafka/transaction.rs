@@ -14,6 +14,7 @@ use rdkafka::{ClientConfig, TopicPartitionList};
 use super::client::largest_record;
 use super::fault::Failure;
 use super::native::{self, Header, Outgoing, Topic};
+use super::queue::Queue;
 use super::quota::Pace;
 use super::{Diagnostics, Fault, Listener, Shutdown, Summary, create, record_size};
 use crate::engine::runtime;
@@ -33,6 +34,7 @@ pub struct Transactor {
     largest_record: usize,
     opened: Option<Instant>,
     pace: Pace,
+    queue: Queue,
     shutdown: Shutdown,
     pulse: Arc<Pulse>,
 }
@@ -51,6 +53,7 @@ impl Transactor {
             largest_record: largest_record(config),
             opened: None,
             pace: Pace::Fixed,
+            queue: Queue::default(),
             shutdown,
             pulse,
         };
@@ -94,6 +97,7 @@ impl Transactor {
         if self.opened.is_none() {
             self.opened = Some(Instant::now());
             self.pace.begin();
+            self.queue = Queue::default();
         }
         Ok(())
     }
@@ -133,8 +137,7 @@ impl Transactor {
                 Err(Code::QueueFull) => {
                     self.pulse.beat();
                     self.yield_to_quota()?;
-                    // Over many partitions, the queue fills before any batch does.
-                    let _ = native::flush(&self.producer, Duration::from_millis(1));
+                    self.queue.make_room(&self.producer);
                 }
                 Err(code) => return Err(self.fault("sending", code, code.to_string(), false)),
             }
@@ -223,6 +226,7 @@ impl Transactor {
     }
 
     fn deliver(&self) -> Result<(), Fault> {
+        self.queue.wait_for_full_batches(&self.producer);
         self.insist("delivering", || {
             native::flush(&self.producer, TRY).map_err(KafkaError::Flush)
         })?;
