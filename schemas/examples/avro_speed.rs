@@ -32,7 +32,8 @@ fn report(job: &str, mut run: impl FnMut()) {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let consignment = json::decode(EXAMPLE.as_bytes())?.consignment;
-    let (mut datum, mut out) = (Vec::new(), Vec::new());
+    let mut datum = Vec::new();
+    let mut out = Vec::new();
     encode(&consignment, &mut datum)?;
     println!("{} bytes", datum.len());
 
@@ -49,7 +50,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         )
         .replace(r#""scale": 9"#, r#""scale": 6"#);
     let evolved_datum = [b"\x06web", &datum[..]].concat();
-    let (plain, evolved) = (Reader::new(CONSIGNMENT, &[])?, Reader::new(&evolved, &[])?);
+    let plain = Reader::new(CONSIGNMENT, &[])?;
+    let evolved = Reader::new(&evolved, &[])?;
     evolved.consignment(&evolved_datum)?;
 
     report("read and validate", || {

@@ -15,7 +15,8 @@ use crate::spelling::quoted;
 pub const AVRO_SCALE: u32 = 9;
 
 const POWERS: [u64; 16] = {
-    let (mut powers, mut n) = ([1; 16], 1);
+    let mut powers = [1; 16];
+    let mut n = 1;
     while n < powers.len() {
         powers[n] = 10 * powers[n - 1];
         n += 1;
@@ -41,7 +42,8 @@ impl Decimal {
 
     /// Reads Avro's two's-complement bytes at the given scale.
     pub fn from_avro(bytes: &[u8], scale: u32) -> Option<Self> {
-        let (mut units, mut scale) = (units_of(bytes)?, scale);
+        let mut units = units_of(bytes)?;
+        let mut scale = scale;
         // Nearly every number fits 64 bits, where division is several times cheaper.
         while scale > 0 && i64::try_from(units).is_err() && units % 10 == 0 {
             (units, scale) = (units / 10, scale - 1);
@@ -67,10 +69,12 @@ impl Decimal {
     }
 
     fn to_json<S: Serializer>(self, to: S) -> Result<S::Ok, S::Error> {
-        let (units, scale) = (self.0.mantissa(), self.0.scale() as usize);
+        let units = self.0.mantissa();
+        let scale = self.0.scale() as usize;
         // A float of at most 15 digits prints as exactly those digits.
         if let (true, Some(&power)) = (units.abs() < 1_000_000_000_000_000, POWERS.get(scale)) {
-            let (units, power) = (units as i64, power as i64);
+            let units = units as i64;
+            let power = power as i64;
             return match units % power {
                 0 => to.serialize_i64(units / power),
                 _ => to.serialize_f64(units as f64 / power as f64),
@@ -118,7 +122,8 @@ impl Decimal {
     /// The usual number: a few digits, perhaps with a point among them.
     #[inline]
     fn from_digits(text: &[u8]) -> Option<Self> {
-        let (mut units, mut point) = (0, None);
+        let mut units = 0;
+        let mut point = None;
         for (at, byte) in Some(text)
             .filter(|text| (1..=18).contains(&text.len()))?
             .iter()

@@ -28,7 +28,8 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded<'_>, Rejection> {
             limits::NESTING
         )));
     }
-    let (mut reader, mut consignment) = (Reader::new(text), Consignment::default());
+    let mut reader = Reader::new(text);
+    let mut consignment = Consignment::default();
     let read = reader.whole(&mut consignment);
     let issues = reader.issues();
     let checked = match read {

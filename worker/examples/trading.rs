@@ -91,10 +91,8 @@ fn signal_generator() -> NewRule {
             "average.symbol == stock.symbol && stock.price > average.sma",
         )
         .derive("signal", |found| {
-            let (price, average) = (
-                found.get("stock", "price").as_number()?,
-                found.get("average", "sma").as_number()?,
-            );
+            let price = found.get("stock", "price").as_number()?;
+            let average = found.get("average", "sma").as_number()?;
             let strength = (*price - *average).checked_div(*average)?.round_dp(4);
             Some(about(
                 found,

@@ -21,7 +21,8 @@ pub const ONE_WEIGHT: Weight = POWERS[12];
 const FLOAT_PRECISION: u128 = POWERS[7];
 
 const POWERS: [u128; 39] = {
-    let (mut powers, mut n) = ([1; 39], 1);
+    let mut powers = [1; 39];
+    let mut n = 1;
     while n < powers.len() {
         powers[n] = powers[n - 1] * 10;
         n += 1;

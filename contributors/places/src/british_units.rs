@@ -42,7 +42,9 @@ struct Group {
 /// Where a full postcode is.
 pub(crate) fn find(code: Code) -> Option<Spot> {
     let (letters, number) = split(code);
-    let (area, stem, ending) = (area(letters), number / BASE, 1_u64 << (number % BASE));
+    let area = area(letters);
+    let stem = number / BASE;
+    let ending = 1_u64 << (number % BASE);
     let group = area
         .groups
         .candidates(stem.into())

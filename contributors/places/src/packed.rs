@@ -42,7 +42,8 @@ impl<const FIELDS: usize> Packed<FIELDS> {
     }
 
     fn push_block(&mut self, records: &[[i32; FIELDS]]) {
-        let (mut least, mut most) = (records[0], records[0]);
+        let mut least = records[0];
+        let mut most = records[0];
         for record in records {
             for field in 0..FIELDS {
                 least[field] = least[field].min(record[field]);
@@ -58,7 +59,8 @@ impl<const FIELDS: usize> Packed<FIELDS> {
             widths,
             record_bits: widths.into_iter().map(u16::from).sum(),
         });
-        let (mut waiting, mut bits) = (0_u64, 0);
+        let mut waiting = 0_u64;
+        let mut bits = 0;
         for record in records {
             for field in 0..FIELDS {
                 waiting |= u64::from(record[field].abs_diff(least[field])) << bits;
@@ -78,7 +80,8 @@ impl<const FIELDS: usize> Packed<FIELDS> {
 
 impl<const FIELDS: usize> FromIterator<[i32; FIELDS]> for Packed<FIELDS> {
     fn from_iter<I: IntoIterator<Item = [i32; FIELDS]>>(records: I) -> Self {
-        let (mut table, mut block) = (Self::default(), Vec::with_capacity(BLOCK));
+        let mut table = Self::default();
+        let mut block = Vec::with_capacity(BLOCK);
         for record in records {
             block.push(record);
             if block.len() == BLOCK {
@@ -98,7 +101,8 @@ impl<const FIELDS: usize> FromIterator<[i32; FIELDS]> for Packed<FIELDS> {
 
 /// How many of `len` records come `before` some value, where those that do come first.
 pub(crate) fn partition_point(len: usize, before: impl Fn(usize) -> bool) -> usize {
-    let (mut low, mut high) = (0, len);
+    let mut low = 0;
+    let mut high = len;
     while low < high {
         let middle = low.midpoint(high);
         (low, high) = if before(middle) {

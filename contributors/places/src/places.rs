@@ -54,7 +54,8 @@ impl Places {
             path: path.into(),
             cause,
         };
-        let (folder, mut places) = (data_dir.join(FOLDER), Self::default());
+        let folder = data_dir.join(FOLDER);
+        let mut places = Self::default();
         // A mistyped directory must not quietly mean the built-in data.
         data_dir
             .read_dir()

@@ -109,10 +109,8 @@ pub fn party_in(country: Country, rng: &mut Rng) -> Party {
 impl Market {
     fn lines(&self, rng: &mut Rng) -> Vec<Text> {
         let mut write = |patterns: &[&str], most: u32| -> Text {
-            let (pattern, name) = (
-                patterns[rng.usize(..patterns.len())],
-                self.names[rng.usize(..self.names.len())],
-            );
+            let pattern = patterns[rng.usize(..patterns.len())];
+            let name = self.names[rng.usize(..self.names.len())];
             pattern
                 .replace("{s}", name)
                 .replace("{n}", &rng.u32(1..most).to_compact_string())
@@ -120,7 +118,8 @@ impl Market {
         };
         let long_streets = self.dialling_code == "1";
         let street = write(&self.lines, if long_streets { 9000 } else { 180 });
-        let (unit, receptacle) = (write(&self.units, 40), write(&[self.receptacle], 900));
+        let unit = write(&self.units, 40);
+        let receptacle = write(&[self.receptacle], 900);
         match rng.u8(..100) {
             0..3 => vec![receptacle],
             3..22 => vec![street, unit],

@@ -71,7 +71,8 @@ impl Index {
 
     /// Reads the position from an entry that could be this key's.
     fn reader(&self, key: u64) -> impl Fn(&u32) -> Option<usize> + use<> {
-        let (hash, hash_bits) = (scatter(key) as u32, self.hash_bits);
+        let hash = scatter(key) as u32;
+        let hash_bits = self.hash_bits;
         move |entry| match (entry ^ hash) & hash_bits {
             0 => ((entry & !hash_bits) as usize).checked_sub(1),
             _ => None,

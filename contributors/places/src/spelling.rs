@@ -26,7 +26,8 @@ const fn mix(key: Key, letter: u32) -> Key {
 }
 
 const fn ascii_key(word: &str) -> Key {
-    let (mut key, mut at) = (EMPTY, 0);
+    let mut key = EMPTY;
+    let mut at = 0;
     while at < word.len() {
         key = mix(key, word.as_bytes()[at] as u32);
         at += 1;

@@ -29,7 +29,8 @@ impl RuleSet {
         );
         let nodes = declare(files, &mut vocabulary)?;
         let mut names = foldhash::HashSet::<Text>::default();
-        let (mut rules, mut errors) = (Vec::new(), Vec::new());
+        let mut rules = Vec::new();
+        let mut errors = Vec::new();
         for (file, node) in &nodes {
             let rule = Rule::read(node, &vocabulary).and_then(|rule| {
                 match names.insert(rule.name.clone()) {
@@ -157,7 +158,8 @@ fn declare<'a>(
 }
 
 fn declare_file(file: &RuleFile, vocabulary: &mut Vocabulary, room: usize) -> Checked<Vec<Node>> {
-    let (documents, mut all) = (documents(&file.text)?, Vec::new());
+    let documents = documents(&file.text)?;
+    let mut all = Vec::new();
     // A file that is empty by mishap would otherwise switch off its rules without a word.
     if documents.is_empty() {
         return mistake(

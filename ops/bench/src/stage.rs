@@ -165,7 +165,8 @@ impl Stage {
     }
 
     pub fn discard(&self, pipeline: Pipeline<'_>) {
-        let (admin, options) = (self.kafka.admin(), AdminOptions::new());
+        let admin = self.kafka.admin();
+        let options = AdminOptions::new();
         let deleted = admin.delete_topics(
             &[&pipeline.output, &pipeline.dead_letter, &pipeline.retry],
             &options,

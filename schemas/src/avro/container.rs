@@ -94,7 +94,8 @@ impl<R: BufRead> Container<R> {
             }
             self.next_block()?;
         }
-        let (rest, schema) = (&self.block[self.read..], &self.reader.schema);
+        let rest = &self.block[self.read..];
+        let schema = &self.reader.schema;
         let mut cursor = Cursor::new(rest, schema);
         cursor
             .skip(schema.root, 0)
@@ -124,7 +125,8 @@ impl<R: BufRead> Container<R> {
 
 /// The schema, and the name of the codec.
 fn header(file: &mut impl Read) -> Result<(String, String), ContainerError> {
-    let (mut schema, mut codec) = (String::new(), "null".to_owned());
+    let mut schema = String::new();
+    let mut codec = "null".to_owned();
     loop {
         let count = long(file)?;
         match count {

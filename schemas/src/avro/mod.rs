@@ -110,7 +110,8 @@ mod tests {
             account: Some("acme".into()),
             ..Consignment::default()
         };
-        let (mut datum, mut read) = (Vec::new(), Consignment::default());
+        let mut datum = Vec::new();
+        let mut read = Consignment::default();
         encode(&sent, &mut datum).unwrap();
         read.fill(
             &Plan::new(&OURS, &ours).root,

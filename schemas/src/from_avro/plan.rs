@@ -190,7 +190,8 @@ impl Planner<'_> {
                 lacking = lacking.or((!wanted.has_default).then_some(name));
                 continue;
             };
-            let (node, path) = (theirs.fields[at].node, format!("{path}.{name}"));
+            let node = theirs.fields[at].node;
+            let path = format!("{path}.{name}");
             steps[at].target = target;
             steps[at].step = match wanted.has_default {
                 true => self.optional(node, wanted.node, &path),

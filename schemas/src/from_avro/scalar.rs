@@ -96,7 +96,8 @@ impl<'a> Cursor<'a> {
 
     fn big_decimal(&mut self) -> Result<Scalar<'a>, Fault> {
         let mut inner = Cursor::new(self.bytes()?, self.schema);
-        let (units, scale) = (inner.bytes()?, inner.long()?);
+        let units = inner.bytes()?;
+        let scale = inner.long()?;
         inner.finish()?;
         Ok(Scalar::Decimal(units, scale_of(scale)?))
     }

@@ -60,7 +60,8 @@ impl Demo {
             board_metrics: true,
             ..Settings::default()
         })?;
-        let (broker, topics) = (MockCluster::new(1)?, defaults::<TopicOptions>()?);
+        let broker = MockCluster::new(1)?;
+        let topics = defaults::<TopicOptions>()?;
         for topic in [
             &topics.input,
             &topics.output,
@@ -115,7 +116,8 @@ fn read_results(connection: &Connection, topics: &TopicOptions) -> Result<Vec<Ow
     partitions.add_partition_offset(&topics.output, 0, Offset::Beginning)?;
     partitions.add_partition_offset(&topics.dead_letter, 0, Offset::Beginning)?;
     reader.assign(&partitions)?;
-    let (started, mut results) = (Instant::now(), Vec::new());
+    let started = Instant::now();
+    let mut results = Vec::new();
     while results.len() < SAMPLES.lines().count() {
         ensure!(
             started.elapsed() < PATIENCE,

@@ -136,11 +136,10 @@ pub(super) struct Signals {
 impl Signals {
     pub fn catch() -> Result<Self> {
         let _context = runtime::get().enter();
-        let (mut terminate, mut interrupt) = (
-            signal(SignalKind::terminate())?,
-            signal(SignalKind::interrupt())?,
-        );
-        let (shutdown, has_work) = (Shutdown::default(), Arc::new(AtomicBool::new(false)));
+        let mut terminate = signal(SignalKind::terminate())?;
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        let shutdown = Shutdown::default();
+        let has_work = Arc::new(AtomicBool::new(false));
         let this = Self {
             shutdown: shutdown.clone(),
             has_work: has_work.clone(),

@@ -10,7 +10,8 @@ use crate::engine::Batch;
 
 /// A record's place in the file stands for its line. The records before any damage are handed over.
 pub fn read(file: impl BufRead, mut take: impl FnMut(Batch) -> bool) -> Result<()> {
-    let (mut container, mut number) = (Container::open(file)?, 0);
+    let mut container = Container::open(file)?;
+    let mut number = 0;
     loop {
         let mut batch = Batch::default();
         let now = Millis::now();

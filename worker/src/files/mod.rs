@@ -153,7 +153,9 @@ impl Input {
 
 fn read_json(mut text: impl BufRead, mut take: impl FnMut(Batch) -> bool) -> io::Result<()> {
     let mut splitter = split::Splitter::default();
-    let (mut batch, mut wanted, mut at_end) = (Batch::default(), true, false);
+    let mut batch = Batch::default();
+    let mut wanted = true;
+    let mut at_end = false;
     while wanted && !at_end {
         let chunk = text.fill_buf()?;
         let now = Millis::now();

@@ -191,7 +191,8 @@ mod tests {
     /// Checks the lines and records, with the text arriving in chunks of every size.
     fn check(text: &str, expected: &[(u64, &str)]) {
         for size in 1..=text.len() {
-            let (mut splitter, mut found) = (Splitter::default(), Vec::new());
+            let mut splitter = Splitter::default();
+            let mut found = Vec::new();
             let mut emit = |line, record: &[u8]| {
                 found.push((line, String::from_utf8_lossy(record).trim().to_owned()))
             };

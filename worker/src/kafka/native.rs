@@ -32,7 +32,9 @@ pub fn headers<'a>(message: &'a BorrowedMessage<'_>) -> impl Iterator<Item = Hea
     let found = unsafe { c::rd_kafka_message_headers(message.ptr(), &mut list) }
         == RDKafkaRespErr::RD_KAFKA_RESP_ERR_NO_ERROR;
     (0..).take_while(move |_| found).map_while(move |index| {
-        let (mut name, mut value, mut length) = (ptr::null(), ptr::null(), 0);
+        let mut name = ptr::null();
+        let mut value = ptr::null();
+        let mut length = 0;
         // SAFETY: on success the name is a C string and the value is null or `length` bytes, and
         // both live as long as the message.
         unsafe {

@@ -107,7 +107,8 @@ impl Standing {
 
     /// Reads past the engine's own last commit, and shows it only how each fact ended up.
     fn catch_up(&mut self, mut engine: Engine, mut wait: Duration) -> Result<Engine, Error> {
-        let (mut latest, mut goal) = (BTreeMap::new(), None);
+        let mut latest = BTreeMap::new();
+        let mut goal = None;
         while goal.is_none_or(|goal| self.feed.version() < goal) {
             match self.feed.next(std::mem::take(&mut wait))? {
                 Some(Update::Snapshot(facts)) => return self.resume(&facts),

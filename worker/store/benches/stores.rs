@@ -127,10 +127,8 @@ fn adds(store: &str, keyed: bool) -> Result<String> {
 
 fn import(store: &str) -> Result<String> {
     let (memory, _server, folder) = &fresh(store)?;
-    let (file, mut text) = (
-        folder.path().join("readings.csv"),
-        String::from("sensor,value,unit\n"),
-    );
+    let file = folder.path().join("readings.csv");
+    let mut text = String::from("sensor,value,unit\n");
     (0..FACTS).for_each(|n| writeln!(text, "{n},{},kg", n % 977).expect("a string takes anything"));
     std::fs::write(&file, text).expect("a temporary file");
     rate(memory, || memory.import("reading", &file, None).map(drop))

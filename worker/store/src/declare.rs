@@ -12,7 +12,8 @@ impl Memory {
     /// another: they stay as they are. Declaring the same shape again does nothing.
     pub fn declare(&self, shape: &Shape) -> Result<usize> {
         check_name("type", &shape.name)?;
-        let (marker, done) = (format!("declared/{}", shape.name), digest(&to_json(shape)));
+        let marker = format!("declared/{}", shape.name);
+        let done = digest(&to_json(shape));
         let mut current = self.begin()?;
         let declared = current.header.shapes.get(&shape.name) == Some(shape);
         if declared && current.marker(&marker)?.is_some_and(|found| found == done) {

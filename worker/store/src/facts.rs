@@ -176,7 +176,8 @@ impl Transaction<'_> {
         if let Some(old) = old.as_ref().filter(|old| ***old == new) {
             return Ok(Arc::clone(old));
         }
-        let (key, json) = (fact_key(&new.kind, &new.id), encode(&new)?);
+        let key = fact_key(&new.kind, &new.id);
+        let json = encode(&new)?;
         let expiry = |fact: &SharedFact| Some(expiry_key(fact.expires_at?, Space::Facts, &key));
         self.reindex(Space::Expiry, old.as_deref().and_then(expiry), expiry(&new));
         self.write(Space::Facts, key, Some(json));

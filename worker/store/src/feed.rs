@@ -186,7 +186,8 @@ impl Feed {
                 facts.push(Arc::new(fact?));
             }
         }
-        let (head, mut latest) = (Head::fetch(store)?.1, BTreeMap::new());
+        let head = Head::fetch(store)?.1;
+        let mut latest = BTreeMap::new();
         while position != head {
             let Some((reached, changes)) = self.read_log(position, head)? else {
                 return Ok(None);

@@ -235,7 +235,8 @@ impl Copier {
     }
 
     fn expire(&mut self) -> bool {
-        let (now, before) = (self.feed.store_time(), self.expiries.len());
+        let now = self.feed.store_time();
+        let before = self.expiries.len();
         while let Some((_, kind, id)) = self
             .expiries
             .first()

@@ -120,7 +120,8 @@ fn json_rows(name: &str, text: &str) -> Result<Vec<Row>> {
             .collect(),
     };
     let objects = objects.map_err(|why| Error::Invalid(format!("{name}: {why}")))?;
-    let (mut line, mut counted) = (1, 0);
+    let mut line = 1;
+    let mut counted = 0;
     let row = |object: &RawValue| {
         let start = object.get().as_ptr().addr() - text.as_ptr().addr();
         line += text[counted..start].matches('\n').count() as u64;

@@ -40,10 +40,8 @@ impl Transaction<'_> {
     /// Takes or renews a lock, or fails with [`Error::Held`]. A holder that calls this in each of
     /// its transactions can commit nothing once it has been replaced. A zero `lease` lets go.
     pub fn hold(&mut self, name: &str, holder: &str, lease: Duration) -> Result<()> {
-        let (key, now) = (
-            format!("lock/{name}").into_bytes(),
-            self.now.as_millisecond(),
-        );
+        let key = format!("lock/{name}").into_bytes();
+        let now = self.now.as_millisecond();
         let lock: Option<Lock> = self.read(Space::Meta, &key)?.map(from_json).transpose()?;
         if let Some(lock) = lock.filter(|lock| lock.holder != holder && lock.until > now) {
             return Err(Error::Held {

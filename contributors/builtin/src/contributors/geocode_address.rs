@@ -34,7 +34,8 @@ impl Contributor for GeocodeAddress {
     }
 
     fn contribute(&self, addresses: Self::Reads<'_>) -> Result<Self::Writes, Stop> {
-        let (mut doubts, mut issues) = (Vec::new(), Vec::new());
+        let mut doubts = Vec::new();
+        let mut issues = Vec::new();
         let claims = End::BOTH.map(|end| {
             let address = addresses.get(end)?;
             let Located { location, doubt } = match end {

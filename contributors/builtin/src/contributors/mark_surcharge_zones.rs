@@ -54,7 +54,8 @@ impl Contributor for MarkSurchargeZones {
     type Writes = ([Option<Claim<Location>>; 2], Adds<Issue>);
 
     fn new(settings: Settings, setup: &mut Setup) -> Result<Option<Self>, SetupError> {
-        let (mut lists, wanted) = (SurchargeLists::default(), !settings.lists.is_empty());
+        let mut lists = SurchargeLists::default();
+        let wanted = !settings.lists.is_empty();
         for List {
             file,
             carrier,

@@ -159,8 +159,10 @@ fn street_issue(address: &wire::Address) -> Option<wire::Issue> {
 
 /// A quote request has no street lines and may well have part of a postcode, or none.
 fn postcode_issue(end: End, normalised: &Normalised) -> Option<wire::Issue> {
-    let (fault, address) = (normalised.postcode_fault?, &normalised.address);
-    let (country, shipping) = (&address.country, !address.lines.is_empty());
+    let fault = normalised.postcode_fault?;
+    let address = &normalised.address;
+    let country = &address.country;
+    let shipping = !address.lines.is_empty();
     let (code, message) = match fault {
         PostcodeFault::Invalid => (
             "postcode_invalid",

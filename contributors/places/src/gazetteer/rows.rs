@@ -44,14 +44,18 @@ pub(crate) struct Run<'a> {
 
 impl Rows {
     pub(super) fn new(rows: impl Iterator<Item = Row>, unused: u32) -> Self {
-        let (mut firsts, mut last) = (Vec::new(), None);
+        let mut firsts = Vec::new();
+        let mut last = None;
         let record = |(at, row): (u32, Row)| {
             if last.replace(row.code) != Some(row.code) {
                 firsts.push(at);
             }
             let (code, [lat, lon, rural]) = (row.code.0 >> unused, row.spot.fields());
-            let (high, low, region) = ((code >> 32) as i32, code as i32, row.region as i16);
-            let (name, mark) = (row.name as i32, row.name_mark as i32);
+            let high = (code >> 32) as i32;
+            let low = code as i32;
+            let region = row.region as i16;
+            let name = row.name as i32;
+            let mark = row.name_mark as i32;
             [high, low, lat, lon, rural, region.into(), name, mark]
         };
         let mut rows = Self {

@@ -72,7 +72,8 @@ impl Gazetteer {
         let mut regions = Regions::from_table(reader.text()?);
         let names = Names::new(reader.text()?, reader.numbers()?);
         let (rows, anchors) = read_rows(&mut reader, &names)?;
-        let (populations, town_regions) = (reader.numbers()?, reader.numbers()?);
+        let populations = reader.numbers()?;
+        let town_regions = reader.numbers()?;
         regions.keep_mapped(town_regions.clone().map(|region| region as u16));
         let town = |(at, ((population, region), spot)): (usize, ((i64, i64), Spot))| Town {
             spot: mirrored(spot, anchors.get(at).copied().flatten()),
@@ -106,12 +107,15 @@ fn mirrored(spot: Spot, anchor: Option<Point>) -> Spot {
 /// The rows, and the anchor of each town that has one.
 fn read_rows(reader: &mut Reader, names: &Names) -> Option<(Rows, Vec<Option<Point>>)> {
     let unused = reader.numbers()?.next()? as u32;
-    let (codes, row_names, regions) = (reader.numbers()?, reader.numbers()?, reader.numbers()?);
+    let codes = reader.numbers()?;
+    let row_names = reader.numbers()?;
+    let regions = reader.numbers()?;
     let named_towns = names
         .len()
         .checked_sub(1)
         .map_or(0, |last| names.town(last) + 1);
-    let (mut anchors, mut marks) = (vec![None; named_towns], vec![None; names.len()]);
+    let mut anchors = vec![None; named_towns];
+    let mut marks = vec![None; names.len()];
     let row = |(((code, name), region), spot): (((i64, i64), i64), Spot)| {
         let mut row = Row {
             code: Code((code as u64) << unused),
@@ -142,7 +146,9 @@ pub(crate) fn write_spots(writer: &mut Writer, spots: &[Spot]) {
 pub(crate) fn read_spots<'a>(
     reader: &mut Reader<'a>,
 ) -> Option<impl Iterator<Item = Spot> + use<'a>> {
-    let (lats, lons, rural) = (reader.numbers()?, reader.numbers()?, reader.numbers()?);
+    let lats = reader.numbers()?;
+    let lons = reader.numbers()?;
+    let rural = reader.numbers()?;
     let spot = |((lat, lon), rural)| Spot::from_fields([lat as i32, lon as i32, rural as i32]);
     Some(lats.zip(lons).zip(rural).map(spot))
 }

@@ -125,7 +125,8 @@ fn shortened(street: &[Word]) -> [Option<usize>; 3] {
 
 /// A full stop is kept only inside a number, as in `39.2 RD`.
 pub(super) fn push_capitals(to: &mut Text, text: &str, keep_stops: bool) {
-    let (text, start) = (text.trim_end_matches('.'), to.len());
+    let text = text.trim_end_matches('.');
+    let start = to.len();
     if text.is_ascii() && (keep_stops || !text.contains('.')) {
         to.push_str(text);
         to[start..].make_ascii_uppercase();

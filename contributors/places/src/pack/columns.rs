@@ -82,7 +82,8 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn varint(&mut self) -> Option<u64> {
-        let (mut number, mut shift) = (0, 0);
+        let mut number = 0;
+        let mut shift = 0;
         while let [byte, rest @ ..] = self.bytes
             && shift < 64
         {

@@ -60,7 +60,9 @@ impl Pack {
     fn index(bytes: Cow<'static, [u8]>) -> Option<Self> {
         let (checksum, body) = bytes[MAGIC.len() + 1..].split_first_chunk()?;
         let mut reader = Reader::new(body);
-        let (about, names, lengths) = (reader.text()?, reader.text()?, reader.numbers()?);
+        let about = reader.text()?;
+        let names = reader.text()?;
+        let lengths = reader.numbers()?;
         let mut end = bytes.len() - reader.remaining();
         let mut sections = Vec::new();
         for (name, length) in names.lines().zip(lengths) {
@@ -68,11 +70,9 @@ impl Pack {
             end = start.checked_add(usize::try_from(length).ok()?)?;
             sections.push((name.to_owned(), start..end));
         }
-        let (about, checksum, body) = (
-            about.to_owned(),
-            u64::from_le_bytes(*checksum),
-            bytes.len() - body.len(),
-        );
+        let about = about.to_owned();
+        let checksum = u64::from_le_bytes(*checksum);
+        let body = bytes.len() - body.len();
         (end == bytes.len()).then_some(Self {
             bytes,
             about,

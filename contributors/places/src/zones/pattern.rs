@@ -56,10 +56,8 @@ fn british_key(written: &str) -> Option<CompactString> {
     let (outward, inward) = written.split_once(' ').unwrap_or((written, ""));
     let district = outward.trim_start_matches(|c: char| c.is_ascii_alphabetic());
     let letter = district.trim_start_matches(|c: char| c.is_ascii_digit());
-    let (area, digits) = (
-        &outward[..outward.len() - district.len()],
-        &district[..district.len() - letter.len()],
-    );
+    let area = &outward[..outward.len() - district.len()];
+    let digits = &district[..district.len() - letter.len()];
     if !(1..=2).contains(&area.len()) || digits.len() > 2 || letter.len() > 1 {
         return None;
     }
@@ -119,7 +117,8 @@ impl Entries {
 
     /// Tells `31-042`, `31-0*` and `D-27498` from the range `31-34`.
     fn owns_hyphen(self, cell: &str, at: usize) -> bool {
-        let (before, after) = (&cell[..at], &cell[at + 1..]);
+        let before = &cell[..at];
+        let after = &cell[at + 1..];
         let in_shape = self
             .country
             .shapes
@@ -131,7 +130,8 @@ impl Entries {
     }
 
     pub(super) fn range(self, first: &str, last: &str) -> Result<Span, String> {
-        let (first, last) = (first.trim(), last.trim());
+        let first = first.trim();
+        let last = last.trim();
         let area = first
             .split(|c: char| c.is_ascii_digit())
             .next()
@@ -166,10 +166,8 @@ impl Entries {
             .iter()
             .all(|shape| postcode::slots(shape).all(|slot| slot == b'#'));
         let bare = text.trim_end_matches(|c| c == '*' || numeric && matches!(c, 'x' | 'X'));
-        let (starred, bare) = (
-            bare.len() < text.len(),
-            bare.strip_suffix(".0").unwrap_or(bare),
-        );
+        let starred = bare.len() < text.len();
+        let bare = bare.strip_suffix(".0").unwrap_or(bare);
         let read = Postcode::read(bare, country).map(|postcode| postcode.written);
         if country.is_british() {
             let area =

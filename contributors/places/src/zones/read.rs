@@ -162,10 +162,8 @@ impl Columns {
 
     /// One set for both ends of a journey, or one for each where the list tells them apart.
     fn terms(&self, row: &Row, defaults: &ListDefaults) -> Result<Vec<Terms>, SheetError> {
-        let (from, until) = (
-            row.parse(self.from)?.or(defaults.from),
-            row.parse(self.until)?.or(defaults.until),
-        );
+        let from = row.parse(self.from)?.or(defaults.from);
+        let until = row.parse(self.until)?.or(defaults.until);
         if from.zip(until).is_some_and(|(from, until)| until < from) {
             return Err(row.error("it ends before it starts"));
         }

@@ -213,7 +213,8 @@ impl Untyped for BoardRule {
             turn.claim(turn.writes()[0], 0, *confidence, value.clone());
             return Ok(());
         }
-        let (mut made, mut is_first) = (SmallVec::new(), true);
+        let mut made = SmallVec::new();
+        let mut is_first = true;
         Matcher::new(self, turn)
             .for_each(&mut |found| self.make(found, std::mem::take(&mut is_first), &mut made))?;
         made.sort_by_key(|one| (one.write, one.key));
@@ -233,7 +234,8 @@ fn submit(turn: &mut Turn<'_>, made: &mut [Made]) -> Result<(), Stop> {
         confidence,
         ..
     } = made[0];
-    let (fact, confidence) = (turn.writes()[write], confidence.into());
+    let fact = turn.writes()[write];
+    let confidence = confidence.into();
     if claim.fact.is_declared() {
         turn.claim(fact, key, confidence, std::mem::take(&mut made[0].value));
         return Ok(());

@@ -148,7 +148,8 @@ impl<'a> Matcher<'a> {
     fn each_match(&mut self, pattern: &'a Pattern, visit: Visit<'_, 'a>) -> ControlFlow<End> {
         match &pattern.source {
             Source::Board { read, key } => {
-                let (fact, keys) = (self.reads[*read], self.rule.rule.reads[*read].keys());
+                let fact = self.reads[*read];
+                let keys = self.rule.rule.reads[*read].keys();
                 let (first, last) = key.map_or((0, self.view.keys(fact)), |key| {
                     (key, key.saturating_add(1))
                 });

@@ -117,7 +117,9 @@ pub(super) struct RuleIndex {
 
 impl RuleIndex {
     pub fn new(fact: String, anchors: Vec<Anchor>) -> Self {
-        let (mut rules, mut paths, mut entries) = (Vec::new(), Vec::new(), Vec::new());
+        let mut rules = Vec::new();
+        let mut paths = Vec::new();
+        let mut entries = Vec::new();
         let mut places = foldhash::HashMap::default();
         for Anchor {
             rule,

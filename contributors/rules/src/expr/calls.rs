@@ -57,7 +57,8 @@ impl Checker<'_> {
         let literal_first = matches!(parts[0].form, Form::Literal(..));
         let (subject, one) = self.check(&parts[usize::from(literal_first)], &Type::Any)?;
         let (object, other) = self.check(&parts[usize::from(!literal_first)], &one)?;
-        let (kind, is_equality) = (both(&one, &other, span)?, matches!(symbol, "==" | "!="));
+        let kind = both(&one, &other, span)?;
+        let is_equality = matches!(symbol, "==" | "!=");
         if is_equality && object == Expr::Const(Value::Null) {
             let has = Expr::apply(Function::Has, [subject]);
             return Ok(if symbol == "!=" {

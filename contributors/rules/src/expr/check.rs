@@ -49,7 +49,8 @@ impl<'a> Checker<'a> {
     }
 
     pub fn check(&mut self, syntax: &Syntax, hint: &Type) -> Checked<Typed> {
-        let (span, parts) = (&syntax.span, &syntax.parts[..]);
+        let span = &syntax.span;
+        let parts = &syntax.parts[..];
         match &syntax.form {
             Form::Literal(value, kind) => literal(value, kind, hint, span),
             Form::Name(name) => self.name(name, hint, span),
@@ -76,7 +77,8 @@ impl<'a> Checker<'a> {
 
     fn list(&mut self, parts: &[Syntax], hint: &Type) -> Checked<Typed> {
         let hint = hint.member().unwrap_or(Type::Any);
-        let (mut members, mut member) = (Vec::new(), Type::Any);
+        let mut members = Vec::new();
+        let mut member = Type::Any;
         for part in parts {
             let (expr, kind) = self.check(part, &hint)?;
             let Some(both) = member.join(&kind) else {
@@ -98,7 +100,8 @@ impl<'a> Checker<'a> {
         hint: &Type,
         span: &Span,
     ) -> Checked<Typed> {
-        let (mut fields, mut values) = (Vec::<Field>::new(), Vec::new());
+        let mut fields = Vec::<Field>::new();
+        let mut values = Vec::new();
         let mut seen = foldhash::HashSet::default();
         for ((name, at), part) in names.iter().zip(parts) {
             if !seen.insert(name) {

@@ -138,7 +138,8 @@ impl<'a> Parser<'a> {
             }
             let yes = parser.choice()?;
             parser.expect(":")?;
-            let (start, no) = (test.span.start, parser.choice()?);
+            let start = test.span.start;
+            let no = parser.choice()?;
             parser.node(start, Form::Operator("?"), vec![test, yes, no])
         })
     }

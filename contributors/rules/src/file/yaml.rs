@@ -35,7 +35,8 @@ struct Open {
 
 /// The file's documents, without the empty ones.
 pub(crate) fn documents(text: &str) -> Checked<Vec<Node>> {
-    let (mut open, mut documents) = (Vec::<Open>::new(), Vec::new());
+    let mut open = Vec::<Open>::new();
+    let mut documents = Vec::new();
     let mut anchors = foldhash::HashMap::<usize, Node>::default();
     let mut nodes = 0;
     for event in Parser::new_from_str(text) {

@@ -118,7 +118,8 @@ impl Engine {
     /// Returns how many times rules fired.
     pub fn run(&mut self, max_firings: usize) -> Result<usize, RunError> {
         // Deriving again what was derived before counts too, or a loop of that would never end.
-        let (mut firings, mut revivals) = (0, 0);
+        let mut firings = 0;
+        let mut revivals = 0;
         let max_revivals = max_firings.saturating_add(self.fired_at.len());
         while let Some((end, ids, role)) = self.next_match() {
             *if role == Role::Revived {
@@ -194,7 +195,8 @@ impl Engine {
         if !is_revived && !self.rules[end.rule].only_derives() {
             self.forget_lost_matches();
         }
-        let (rule, row) = (&self.rules[end.rule], self.network.facts.row(ids));
+        let rule = &self.rules[end.rule];
+        let row = self.network.facts.row(ids);
         let mut effects = Effects::default();
         if !is_revived {
             let found = Match {
@@ -235,7 +237,8 @@ impl Engine {
     }
 
     fn derive(&mut self, end: &End, ids: &Ids, consignment: &Option<Text>) {
-        let (rule, row) = (&self.rules[end.rule], self.network.facts.row(ids));
+        let rule = &self.rules[end.rule];
+        let row = self.network.facts.row(ids);
         let digest = row.digest(end.digest);
         let now = *self.fired_at.entry(digest).or_insert(row.now);
         let found = Match {

@@ -104,7 +104,9 @@ impl Facts {
 
     /// With whether every key has a value, without which no join can hold.
     pub fn hash(&self, keys: &[Expr], ids: &[Id]) -> (u32, bool) {
-        let (mut hasher, mut is_whole, row) = (self.hasher.build_hasher(), true, self.row(ids));
+        let mut hasher = self.hasher.build_hasher();
+        let mut is_whole = true;
+        let row = self.row(ids);
         for key in keys {
             let value = key.evaluate(&row);
             is_whole &= !value.is_null();

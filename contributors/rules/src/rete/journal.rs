@@ -136,7 +136,8 @@ impl Journal {
     }
 
     fn net_change(&mut self, key: &Key, truth: &Truth) -> Option<Change> {
-        let (new, is_derived) = (truth.value(key, false).cloned(), !truth.is_stated(key));
+        let new = truth.value(key, false).cloned();
+        let is_derived = !truth.is_stated(key);
         let old = self.store(key, new.clone().map(|fact| Stored { fact, is_derived }));
         let is_same =
             old.as_ref().map(|old| &old.fact.fields) == new.as_ref().map(|new| &new.fields);
@@ -159,7 +160,8 @@ impl Journal {
             let derived = stored.as_ref().filter(|stored| stored.is_derived);
             derived.map(|stored| digest_of_fact(&stored.fact))
         };
-        let (before, after) = (marked(&old), marked(&new));
+        let before = marked(&old);
+        let after = marked(&new);
         if before != after {
             before.inspect(|digest| self.mark(DERIVED, *digest, None));
             after.inspect(|digest| self.mark(DERIVED, *digest, Some(0)));

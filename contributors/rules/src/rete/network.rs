@@ -149,7 +149,8 @@ impl Flow<'_> {
     }
 
     fn met_by(&self, fact: Id, node: usize) -> HashMap<Id, Id> {
-        let (tokens, first) = (&self.matches.tokens, self.matches.of_fact[fact as usize]);
+        let tokens = &self.matches.tokens;
+        let first = self.matches.of_fact[fact as usize];
         let some = |token: Id| (token != NONE).then_some(token);
         std::iter::successors(some(first), |&token| some(tokens.next(List::Peers, token)))
             .filter(|&token| tokens[token].node as usize == node)
@@ -172,7 +173,8 @@ impl Flow<'_> {
 
     fn meet(&mut self, waiting: Id, row: &mut Ids, fact: Id) {
         let token = &self.matches.tokens[waiting];
-        let (node, child) = (token.node as usize, token.first_child);
+        let node = token.node as usize;
+        let child = token.first_child;
         if !self.layout.nodes[node].join.negated {
             return self.pass(node, waiting, row, fact);
         }
@@ -236,7 +238,8 @@ impl Flow<'_> {
             of_fact,
             ..
         } = self.matches;
-        let (token, node) = (tokens[id], tokens[id].node as usize);
+        let token = tokens[id];
+        let node = tokens[id].node as usize;
         if let (Role::Fired | Role::Revived, Some(end)) = (token.role, &self.layout.nodes[node].end)
         {
             agenda.lose(end, self.facts.row(&tokens.row(id)));

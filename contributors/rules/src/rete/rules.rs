@@ -144,7 +144,8 @@ impl StandingRules {
             conditions,
         }: NewRule,
     ) -> Result<(), RulesError> {
-        let (name, vocabulary) = (rule.name.clone(), &*self.vocabulary);
+        let name = rule.name.clone();
+        let vocabulary = &*self.vocabulary;
         if self.rules.iter().any(|other| other.name == name) {
             return Err(RulesError(format!("another rule is named `{name}`")));
         }

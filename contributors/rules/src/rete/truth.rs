@@ -55,10 +55,8 @@ impl Truth {
         support: Support,
         facts: Vec<Arc<SharedFact>>,
     ) -> Vec<Key> {
-        let (support, keys) = (
-            Arc::new(support),
-            Vec::from_iter(facts.iter().map(|fact| key_of(fact))),
-        );
+        let support = Arc::new(support);
+        let keys = Vec::from_iter(facts.iter().map(|fact| key_of(fact)));
         for (key, fact) in keys.iter().zip(facts) {
             support
                 .premises
@@ -142,7 +140,8 @@ impl Truth {
                     .map(move |support| (key, &**support))
             })
         };
-        let (mut proved, mut sought) = (HashSet::<&Key>::default(), HashSet::from_iter([goal]));
+        let mut proved = HashSet::<&Key>::default();
+        let mut sought = HashSet::from_iter([goal]);
         let mut waiting = HashMap::<&Key, Vec<_>>::default();
         let mut open = std::collections::VecDeque::from_iter(supports_of(goal));
         while let Some((fact, support)) = open.pop_front() {

@@ -191,7 +191,8 @@ impl Draft<'_> {
 
     fn shared_fact(&mut self, node: &Node) -> Checked<(Arc<Shape>, Expr)> {
         let [name, like, fields] = node.keys(["fact", "like", "fields"])?;
-        let (name, shared) = (node.needs("fact", name)?, &self.vocabulary.shared);
+        let name = node.needs("fact", name)?;
+        let shared = &self.vocabulary.shared;
         let Some(shape) = shared.get(name.text()?) else {
             return unknown(
                 &name.span,
@@ -243,7 +244,8 @@ impl Draft<'_> {
 
 impl Claim {
     pub fn of_member(fact: Arc<BoardFact>, value: Expr) -> Self {
-        let (key, confidence) = (Expr::Const(0.into()), Expr::Const(100.into()));
+        let key = Expr::Const(0.into());
+        let confidence = Expr::Const(100.into());
         Self {
             fact,
             key,
@@ -258,7 +260,8 @@ impl Action {
     pub fn as_effect(&self) -> Option<Expr> {
         use waybill_schemas::Action::{Assert, Post, Retract};
         let effect = |action: waybill_schemas::Action, target: &str, priority, body: &Expr| {
-            let (action, target) = (constant(action.as_str()), constant(target));
+            let action = constant(action.as_str());
+            let target = constant(target);
             record([
                 ("action", action),
                 ("target", target),
@@ -280,10 +283,8 @@ impl Action {
             let field = Expr::Call(Op::At(Step::Field(name.into())), vec![fields.clone()]);
             Expr::apply(Function::Has, [field])
         };
-        let (has_key, missing) = (
-            Expr::Call(Op::And, shape.key.iter().map(has).collect()),
-            Expr::Const(Value::Null),
-        );
+        let has_key = Expr::Call(Op::And, shape.key.iter().map(has).collect());
+        let missing = Expr::Const(Value::Null);
         let effect = effect(action, &shape.name, missing.clone(), fields);
         Some(Expr::Call(Op::Choose, vec![has_key, effect, missing]))
     }

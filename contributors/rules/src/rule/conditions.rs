@@ -154,7 +154,8 @@ impl<'a> Draft<'a> {
                 format!("`{name}` is bound already; give this another name with `as`"),
             );
         }
-        let (name, negated) = (name.into(), condition.negated);
+        let name = name.into();
+        let negated = condition.negated;
         self.variables.push(Variable {
             name,
             kind,
@@ -175,7 +176,8 @@ impl<'a> Draft<'a> {
         subject: &Node,
         key: Option<&Node>,
     ) -> Checked<(Source, Type, Option<Type>)> {
-        let (name, vocabulary) = (subject.text()?, self.vocabulary);
+        let name = subject.text()?;
+        let vocabulary = self.vocabulary;
         let fact = vocabulary.board.get(name);
         if let Some(key) =
             key.filter(|_| fact.is_none_or(|fact| matches!(fact.keys(), Keys::One | Keys::Set)))
@@ -183,7 +185,8 @@ impl<'a> Draft<'a> {
             return mistake(&key.span, "this has no keys to choose from; use `where`");
         }
         if let Some(fact) = fact {
-            let (key, read) = (chosen_key(fact, key)?, self.read(fact));
+            let key = chosen_key(fact, key)?;
+            let read = self.read(fact);
             return Ok((
                 Source::Board { read, key },
                 fact.kind.clone(),

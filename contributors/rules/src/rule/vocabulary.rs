@@ -98,7 +98,8 @@ impl Vocabulary {
 
     /// Several files may declare the same thing in the same way.
     pub fn declare_fact(&mut self, name: &Node, kind: &Node) -> Checked<()> {
-        let (text, kind) = (identifier(name)?, declared_type(kind)?);
+        let text = identifier(name)?;
+        let kind = declared_type(kind)?;
         if self
             .board
             .get(text)
@@ -172,7 +173,8 @@ fn declared_type(node: &Node) -> Checked<Type> {
         Content::List(members) if members.len() == 1 => declared_type(&members[0]).map(Type::list),
         Content::Map(entries) => {
             let field = |(name, kind): &(Node, Node)| {
-                let (name, kind) = (identifier(name)?.into(), declared_type(kind)?);
+                let name = identifier(name)?.into();
+                let kind = declared_type(kind)?;
                 Ok(Field {
                     name,
                     kind,

@@ -83,7 +83,8 @@ impl<'a> Walk<'a> {
 
     #[inline]
     fn value(&mut self, next: Peek, id: NodeId, frame: Frame) -> Walked {
-        let (node, start) = (&self.tree.nodes[id], self.json.current_index());
+        let node = &self.tree.nodes[id];
+        let start = self.json.current_index();
         node.see();
         match node.has_children() {
             true => self.inside(next, id, frame)?,
@@ -155,7 +156,8 @@ impl<'a> Walk<'a> {
     }
 
     fn array(&mut self, id: NodeId, frame: Frame) -> Walked {
-        let (node, mut index) = (&self.tree.nodes[id], 0);
+        let node = &self.tree.nodes[id];
+        let mut index = 0;
         let mut entry = self.json.known_array()?;
         while let Some(next) = entry {
             let start = self.json.current_index();

@@ -130,7 +130,8 @@ pub fn expires_on_time(memory: &Memory) {
         ttl: Some(ttl),
         ..new("offer", json)
     };
-    let (brief, long) = (Duration::from_millis(30), Duration::from_secs(3600));
+    let brief = Duration::from_millis(30);
+    let long = Duration::from_secs(3600);
     let offers = [
         lasting(r#"{"n":1}"#, brief),
         lasting(r#"{"n":2}"#, brief),

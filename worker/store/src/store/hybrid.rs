@@ -93,7 +93,8 @@ impl Hybrid {
             if parcels.is_empty() {
                 return Ok(audit);
             }
-            let (mut arrive, mut leave) = (Batch::new(), Batch::new());
+            let mut arrive = Batch::new();
+            let mut leave = Batch::new();
             for (key, parcel) in parcels {
                 unpack(&parcel, &mut arrive)
                     .ok_or_else(|| Error::Damaged("the audit outbox".into()))?;
@@ -159,7 +160,8 @@ fn unpack(mut parcel: &[u8], batch: &mut Batch) -> Option<()> {
             parcel = rest;
             Some(bytes.to_vec())
         };
-        let (key, value) = (next()?, next()?);
+        let key = next()?;
+        let value = next()?;
         let edits = batch
             .entry(*DIVERTED.get(usize::from(position))?)
             .or_default();

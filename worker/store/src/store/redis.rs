@@ -88,10 +88,8 @@ impl Store for Redis {
     }
 
     fn scan(&self, space: Space, range: &Range, limit: usize) -> Result<Vec<(Bytes, Bytes)>> {
-        let (start, end) = (
-            [b"[", &range.start[..]].concat(),
-            [b"(", &range.end[..]].concat(),
-        );
+        let start = [b"[", &range.start[..]].concat();
+        let end = [b"(", &range.end[..]].concat();
         let mut script = SCAN.key(&keys_of(space));
         match range.reverse {
             false => script.arg(start).arg(end),

@@ -98,7 +98,8 @@ pub fn billing_kilometres(
     delivery: &Location,
     places: &Places,
 ) -> Option<f64> {
-    let (billing, to) = (consignment.billing.as_ref()?, &consignment.to);
+    let billing = consignment.billing.as_ref()?;
+    let to = &consignment.to;
     let is_the_same = billing.postcode.is_some() && billing.postcode == to.postcode;
     if is_the_same || country(&billing.country)? != country(&to.country)? {
         return None;

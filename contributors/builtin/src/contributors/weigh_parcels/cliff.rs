@@ -90,7 +90,8 @@ impl Shipment<'_> {
         let Entry { input, piece, .. } = &self.entries[parcel];
         let sides = piece.sides?;
         let (notch, size, most) = if field == WEIGHT {
-            let (unit, value) = (input.weight.unit, weight_notch(input.weight.unit));
+            let unit = input.weight.unit;
+            let value = weight_notch(input.weight.unit);
             (
                 (
                     value,
@@ -151,7 +152,8 @@ impl Shipment<'_> {
 
     fn describe(&self, (saved, places): Saving, reach: &Reach) -> Cliff {
         let Entry { input, weighed, .. } = &self.entries[reach.parcel];
-        let (formats, notch) = (&self.tariff.formats, reach.notch.0);
+        let formats = &self.tariff.formats;
+        let notch = reach.notch.0;
         let length_unit = input
             .size
             .filter(|_| reach.field != WEIGHT)

@@ -114,7 +114,9 @@ impl<'a> Shipment<'a> {
 
     /// Every flag that any parcel raises, and whether the service takes them all.
     fn flags(&self) -> (Vec<Text>, bool) {
-        let (tariff, mut flags, mut within_limits) = (self.tariff, Vec::<Text>::new(), true);
+        let tariff = self.tariff;
+        let mut flags = Vec::<Text>::new();
+        let mut within_limits = true;
         let mut raise = |flag: &str| {
             if !flags.iter().any(|raised| raised == flag) {
                 flags.push(flag.into());
