@@ -13,7 +13,7 @@ use waybill_memory::{Block, Unreadable};
 
 use super::Context;
 use super::batch::{BATCH_BYTES, BATCH_RECORDS, BATCH_TIME, Batch};
-use super::offsets::{edges, partition_of};
+use super::offsets::{behind, edges, partition_of};
 use super::read::Unrecorded;
 use crate::kafka::edges::{ByPartition, list, real};
 use crate::kafka::{Diagnostics, Partition, create, is_corruption};
@@ -21,6 +21,8 @@ use crate::telemetry::NotReady;
 
 /// How often a partition that waits at an unreadable event is checked for having lost it.
 const LOOK_AT_STUCK_EVERY: Duration = Duration::from_secs(2);
+/// So many offsets behind, closing the gap in few commits matters more than the wait for each.
+const FAR_BEHIND: i64 = 1_000;
 /// The consumer fetches on for this long after it was last needed.
 const LINGER: Duration = Duration::from_secs(1);
 
@@ -97,20 +99,29 @@ impl<'a> Reader<'a> {
         Ok(self.needed_at.is_some())
     }
 
-    /// What comes from `next` on.
-    pub fn batch(&mut self, next: &ByPartition) -> Result<Batch> {
+    /// What comes from `next` on. While it is far from the `known_ends`, it takes more than a batch's time.
+    pub fn batch(&mut self, next: &ByPartition, known_ends: &ByPartition) -> Result<Batch> {
         let mut batch = Batch::default();
         let mut open = Block::default();
         let mut unreadable = BTreeMap::new();
         let mut records = 0;
         let mut bytes = 0;
         let started = Instant::now();
-        while records < BATCH_RECORDS
-            && bytes < BATCH_BYTES
-            && let Some(left) = BATCH_TIME.checked_sub(started.elapsed())
-        {
-            let Some(message) = self.poll(left)? else {
-                continue;
+        let behind = |one| behind(one, next, next, known_ends);
+        let gap: i64 = next
+            .keys()
+            .filter(|one| !self.is_stuck(one))
+            .map(behind)
+            .sum();
+        while records < BATCH_RECORDS && bytes < BATCH_BYTES {
+            let left = BATCH_TIME.checked_sub(started.elapsed());
+            if left.is_none() && gap - (records as i64) < FAR_BEHIND {
+                break;
+            }
+            let message = match self.poll(left.unwrap_or(BATCH_TIME))? {
+                Some(message) => message,
+                None if left.is_some() => continue,
+                None => break,
             };
             let partition = partition_of(&message);
             let is_recorded = Some(&message.offset()) < next.get(&partition);

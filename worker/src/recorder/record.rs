@@ -192,7 +192,7 @@ impl Recorder<'_> {
             self.reader.need(&self.next)?;
         }
         let published = self.context.headroom.published();
-        let batch = self.reader.batch(&self.next)?;
+        let batch = self.reader.batch(&self.next, &self.stable_ends)?;
         // While this worker publishes nothing, no gap would show that others still write here.
         let has_read = batch.blocks.iter().any(|block| !block.is_empty());
         if has_read && published == self.context.headroom.published() {
