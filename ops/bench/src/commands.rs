@@ -157,7 +157,10 @@ impl Timer<'_> {
         let config = warehouse::shop(&folder);
         let orders = |count: usize, shape: &str| {
             let generate = ["generate", &count.to_string(), "--seed", &self.seed];
-            folder.write(shape, run(called(&generate).args(["--as", shape])))
+            folder.write(
+                &format!("orders.{shape}"),
+                run(called(&generate).args(["--as", shape])),
+            )
         };
         for count in [SMALL, 10 * SMALL] {
             let export = orders(count, "shopify-csv");
