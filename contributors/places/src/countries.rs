@@ -151,9 +151,7 @@ fn index(table: &str) -> Names {
 
 /// The country that `name` means: an ISO code of any kind, or a name in one of 78 languages, in any case.
 pub fn country(name: &str) -> Option<Country> {
-    by_code(name)
-        .or_else(|| named(name))
-        .or_else(|| by_formal_name(name))
+    named(name).or_else(|| by_formal_name(name))
 }
 
 /// The country that has this very name.

@@ -21,6 +21,19 @@ const SHORTENED: [(Key, &str); 6] = [
     (ascii_key("fort"), "ft"),
 ];
 
+/// By ASCII byte: the letter in lower case, the digit, or else a space.
+const FOLDED: [u8; 128] = {
+    let mut folded = [b' '; 128];
+    let mut byte = 0_u8;
+    while byte < 128 {
+        if byte.is_ascii_alphanumeric() {
+            folded[byte as usize] = byte.to_ascii_lowercase();
+        }
+        byte += 1;
+    }
+    folded
+};
+
 const fn mix(key: Key, letter: u32) -> Key {
     (key ^ letter as Key).wrapping_mul(0x0100_0000_01b3)
 }
@@ -41,15 +54,9 @@ pub(crate) fn checksum(bytes: &[u8]) -> u64 {
 }
 
 /// Hands on each character in plain lower case, and a space for anything but a letter or digit.
-#[inline]
+#[inline(always)]
 pub(crate) fn fold(text: &str, mut each: impl FnMut(char)) {
-    let ascii = |byte: u8| {
-        if byte.is_ascii_alphanumeric() {
-            byte.to_ascii_lowercase() as char
-        } else {
-            ' '
-        }
-    };
+    let ascii = |byte: u8| char::from(FOLDED[usize::from(byte % 128)]);
     if text.is_ascii() {
         for &byte in text.as_bytes() {
             each(ascii(byte));
@@ -88,10 +95,13 @@ pub(crate) fn name_key(name: &str) -> Key {
         word: EMPTY,
         last: ' ',
     };
-    let (article, rest) = split_article(name).unwrap_or(("", name));
-    for part in [article, rest] {
+    let mut add = |part| {
         fold(part, |letter| hasher.push(letter));
         hasher.push(' ');
+    };
+    match split_article(name) {
+        Some((article, rest)) => [article, rest].into_iter().for_each(add),
+        None => add(name),
     }
     hasher.key
 }
@@ -118,7 +128,7 @@ struct NameHasher {
 }
 
 impl NameHasher {
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, letter: char) {
         if letter == ' ' {
             if let Some((_, short)) = SHORTENED.iter().find(|(long, _)| *long == self.word) {

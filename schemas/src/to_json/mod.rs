@@ -54,19 +54,22 @@ fn write_text(text: &str, out: &mut Vec<u8>) -> Written {
     Ok(())
 }
 
-/// For a name that is a constant, the compiler reduces this to one copy of constant bytes.
+/// For a name that is a constant, the compiler reduces this to stores of constant bytes. A piece
+/// that was put together first would be read back before its stores had landed, which stalls.
 #[inline(always)]
 fn write_name(name: &str, out: &mut Vec<u8>) -> Written {
-    let mut piece = [b'"'; 32];
-    let end = name.len() + 3;
-    if end > piece.len() || !is_plain(name.as_bytes()) {
+    const QUOTES: [u8; 32] = [b'"'; 32];
+    let length = name.len() + 3;
+    if length > QUOTES.len() || !is_plain(name.as_bytes()) {
         write_text(name, out)?;
         out.push(b':');
         return Ok(());
     }
-    piece[1..end - 2].copy_from_slice(name.as_bytes());
-    piece[end - 1] = b':';
-    out.extend_from_slice(&piece[..end]);
+    let start = out.len();
+    out.extend_from_slice(&QUOTES[..length]);
+    let piece = &mut out[start..][..length];
+    piece[1..length - 2].copy_from_slice(name.as_bytes());
+    piece[length - 1] = b':';
     Ok(())
 }
 

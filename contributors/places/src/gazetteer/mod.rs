@@ -125,8 +125,11 @@ impl Gazetteer {
 
     /// The name that the post gives a row's place, and the town that this is.
     pub(crate) fn place_of(&self, row: Row) -> Option<(&str, Town)> {
-        let name = row.name()?;
-        Some((self.names.spelling(name), self.town(self.names.town(name))))
+        Some((self.names.spelling(row.name()?), self.town_of(row)?))
+    }
+
+    pub(crate) fn town_of(&self, row: Row) -> Option<Town> {
+        Some(self.town(self.names.town(row.name()?)))
     }
 
     pub(crate) fn name_of(&self, town: usize) -> Option<&str> {
@@ -145,10 +148,7 @@ impl Gazetteer {
     /// The one of `rows` that serves a town of this name.
     pub(crate) fn row_for(&self, rows: Run, town: Key) -> Option<Row> {
         // Most addresses spell their town as the post does, and those never need the index of names.
-        let listed = rows
-            .iter()
-            .find(|row| row.name_mark == town as u32 && row.name != NAMELESS);
-        listed.or_else(|| {
+        rows.listing(town).or_else(|| {
             let named: SmallVec<[usize; 16]> = self.names.towns_named(town).collect();
             rows.iter().find(|row| {
                 row.name()

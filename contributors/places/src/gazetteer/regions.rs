@@ -68,20 +68,20 @@ impl Regions {
     }
 
     pub(crate) fn named(&self, name: &str) -> Option<&Meaning> {
-        // Bilingual regions are written `Alicante / Alacant`.
-        let parts = name
-            .split(['/', '('])
-            .take(2)
-            .filter(|part| part.len() < name.len());
+        let listed = |name| self.by_name.get(&name_key(name));
         // ISO 3166-2 puts the country first: `US-CA`.
-        let code = name
-            .get(3..)
-            .filter(|code| name.as_bytes()[2] == b'-' && code.len() <= 3);
-        [name]
-            .into_iter()
-            .chain(code)
-            .chain(parts)
-            .find_map(|name| self.by_name.get(&name_key(name)))
+        let code = || {
+            name.get(3..)
+                .filter(|code| name.as_bytes()[2] == b'-' && code.len() <= 3)
+        };
+        // Bilingual regions are written `Alicante / Alacant`.
+        let either_part = || {
+            let has_parts = name.bytes().any(|byte| matches!(byte, b'/' | b'('));
+            has_parts.then(|| name.split(['/', '(']).take(2).find_map(listed))?
+        };
+        listed(name)
+            .or_else(|| listed(code()?))
+            .or_else(either_part)
     }
 
     /// The same, if we know what lies in it. Ireland's list has provinces, so a county rules no town out.

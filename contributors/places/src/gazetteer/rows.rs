@@ -5,6 +5,7 @@ use super::{NAMELESS, Spot};
 use crate::packed::{Packed, partition_point};
 use crate::postcode::Code;
 use crate::slots::Index;
+use crate::spelling::Key;
 
 /// One place that a postcode serves. A code's main place comes first.
 #[derive(Clone, Copy, Debug)]
@@ -144,7 +145,21 @@ impl Run<'_> {
         self.iter().next()
     }
 
+    /// The row that the post lists under this very name.
+    pub(crate) fn listing(self, town: Key) -> Option<Row> {
+        let is_listed = |&at: &usize| {
+            let row = self.rows.get(at);
+            row.name_mark == town as u32 && row.name != NAMELESS
+        };
+        let at = (self.start..self.end).find(is_listed)?;
+        Some(self.rows.get(at))
+    }
+
+    /// Inlined, so that only the fields which a caller reads are unpacked.
     pub(crate) fn iter(self) -> impl Iterator<Item = Row> {
-        (self.start..self.end).map(|at| self.rows.get(at))
+        (self.start..self.end).map(
+            #[inline(always)]
+            move |at| self.rows.get(at),
+        )
     }
 }

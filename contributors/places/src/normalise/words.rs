@@ -38,7 +38,8 @@ impl Word<'_> {
     }
 
     pub(super) fn is_dash(&self) -> bool {
-        matches!(self.text, "-" | "–" | "—" | "--" | "|" | "·" | "•")
+        !self.text.as_bytes()[0].is_ascii_alphanumeric()
+            && matches!(self.text, "-" | "–" | "—" | "--" | "|" | "·" | "•")
     }
 
     pub(super) fn is_letter(&self) -> bool {
@@ -89,7 +90,7 @@ pub(super) fn split<'a>(text: &'a str, country: &Conventions) -> Words<'a> {
     let mut opens = true;
     let mut starts_line = true;
     let mut has_digit = false;
-    for at in 0..=bytes.len() {
+    for at in 0..bytes.len() + 1 {
         let byte = bytes.get(at).copied().unwrap_or(b'\n');
         if byte.is_ascii_alphabetic() || byte >= 0x80 {
             continue;

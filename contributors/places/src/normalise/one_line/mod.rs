@@ -17,6 +17,7 @@ use super::vocabulary::Role;
 use super::words::{self, Word, span};
 use crate::countries::Conventions;
 use crate::gazetteer::Gazetteer;
+use crate::lookup::Found;
 use crate::places::Places;
 use evidence::Agreement;
 use layout::Layout;
@@ -46,6 +47,15 @@ struct Reading<'a> {
     town: Option<&'a TownName>,
     region: Option<&'a RegionName<'a>>,
     country: Option<&'a Range<usize>>,
+}
+
+/// The reading that leads so far.
+struct Best<'a> {
+    reading: Reading<'a>,
+    layout: Layout,
+    score: i32,
+    /// Nothing beats a postcode and a town that agree, with no word left over.
+    is_settled: bool,
 }
 
 /// What a reading takes out of the lines, and what it leaves.
@@ -93,51 +103,76 @@ impl Reader<'_> {
         let mut ends = self.ends(&postcodes);
         let countries = self.countries(&mut ends);
         let regions = self.regions(&mut ends);
-        let towns = self.towns(&ends, &regions);
+        let best_with = |towns: &[TownName]| {
+            let best = self.best_reading(&postcodes, towns, &regions, &countries)?;
+            Some((best.is_settled, self.parts(&best.reading, &best.layout)))
+        };
+        // Most addresses name a town that their postcode serves, and need no look-up of any other.
+        let served = self.served_towns(&ends, postcodes.first());
+        if !served.is_empty()
+            && let Some((true, parts)) = best_with(&served)
+        {
+            return Some(parts);
+        }
+        best_with(&self.towns(&ends, &regions)).map(|(_, parts)| parts)
+    }
+
+    fn best_reading<'r>(
+        &self,
+        postcodes: &'r [PostcodeWords],
+        towns: &'r [TownName],
+        regions: &'r [RegionName],
+        countries: &'r [Range<usize>],
+    ) -> Option<Best<'r>> {
         let given_postcode = self
             .given_postcode()
             .filter(|_| !towns.is_empty() || !regions.is_empty());
-
-        let mut best = None;
-        let mut best_score = 0;
-        let mut is_settled = false;
-        for postcode in or_none(&postcodes) {
-            if is_settled {
+        let mut best: Option<Best> = None;
+        let is_settled = |best: &Option<Best>| best.as_ref().is_some_and(|best| best.is_settled);
+        for postcode in or_none(postcodes) {
+            if is_settled(&best) {
                 break;
             }
             let found = postcode.map_or(given_postcode, |postcode| postcode.found);
-            for town in or_none(&towns) {
-                if is_settled && town.is_none() {
+            for town in or_none(towns) {
+                if is_settled(&best) && town.is_none() {
                     break;
                 }
                 let agreement = self.agreement(town, found);
-                for region in or_none(&regions) {
-                    for country in or_none(&countries) {
+                for region in or_none(regions) {
+                    for country in or_none(countries) {
                         let reading = Reading {
                             postcode,
                             town,
                             region,
                             country,
                         };
-                        let Some(layout) = self.layout(&reading, agreement) else {
-                            continue;
-                        };
-                        let Some(evidence) = self.evidence(&reading, found, agreement) else {
-                            continue;
-                        };
-                        if layout.score + evidence > best_score {
-                            best_score = layout.score + evidence;
-                            // Nothing beats a postcode and a town that agree, with no word left over.
-                            is_settled = agreement >= Agreement::Near
-                                && town.is_some()
-                                && layout.kept.len() == 1;
-                            best = Some((reading, layout));
+                        let to_beat = best.as_ref().map_or(0, |best| best.score);
+                        let scored = self.scored(reading, found, agreement);
+                        if let Some(better) = scored.filter(|it| it.score > to_beat) {
+                            best = Some(better);
                         }
                     }
                 }
             }
         }
-        best.map(|(reading, layout)| self.parts(&reading, &layout))
+        best
+    }
+
+    fn scored<'r>(
+        &self,
+        reading: Reading<'r>,
+        found: Option<Found>,
+        agreement: Agreement,
+    ) -> Option<Best<'r>> {
+        let layout = self.layout(&reading, agreement)?;
+        let agrees = agreement >= Agreement::Near && reading.town.is_some();
+        Some(Best {
+            score: layout.score + self.evidence(&reading, found, agreement)?,
+            is_settled: agrees && layout.kept.len() == 1,
+            reading,
+            layout,
+        })
     }
 
     /// `12 Park Road` and `Lindenweg 2` need no look-up.

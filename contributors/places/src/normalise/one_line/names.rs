@@ -172,6 +172,35 @@ impl<'a> Reader<'a> {
         })
     }
 
+    /// The names that stand by themselves, and that the post lists under this postcode.
+    pub(super) fn served_towns(
+        &self,
+        ends: &Ends,
+        postcode: Option<&PostcodeWords>,
+    ) -> SmallVec<[TownName; 2]> {
+        let served = |&end: &usize| {
+            let postcode = postcode.filter(|_| self.given.city.is_none())?;
+            let stands_alone = |&start: &usize| self.is_apart(start) || start == postcode.words.end;
+            let words = self.name_starts(end).find(stands_alone)?..end;
+            let text = self.span(words.clone());
+            let found = postcode.found?;
+            let key = name_key(text);
+            let town = found.gazetteer.town_of(found.rows.listing(key)?)?;
+            let listed = Listed {
+                key,
+                population: town.population,
+                words: words.len(),
+            };
+            let is_plain = !has_bracket(text) && !is_military_town(text);
+            is_plain.then_some(TownName {
+                words,
+                listed: Some(listed),
+                is_military: false,
+            })
+        };
+        ends.iter().filter_map(served).collect()
+    }
+
     /// Where the address has a town already, only repeats of it.
     pub(super) fn towns(&self, ends: &Ends, regions: &[RegionName]) -> SmallVec<[TownName; 6]> {
         let given = self.given.city.as_deref().map(name_key);
@@ -250,17 +279,16 @@ impl<'a> Reader<'a> {
     }
 }
 
+fn has_bracket(name: &str) -> bool {
+    name.bytes().any(|byte| matches!(byte, b'(' | b')'))
+}
+
 /// A name holds at most one bracket, whole and at its end.
 fn has_whole_brackets(name: &str) -> bool {
-    match name.split_once('(') {
-        Some((before, inside)) => {
-            !before.contains(')')
-                && inside
-                    .find(['(', ')'])
-                    .is_some_and(|at| &inside[at..] == ")")
-        }
-        None => !name.contains(')'),
-    }
+    let is_whole = |(before, inside): (&str, &str)| {
+        !has_bracket(before) && inside.strip_suffix(')').is_some_and(|it| !has_bracket(it))
+    };
+    !has_bracket(name) || name.split_once('(').is_some_and(is_whole)
 }
 
 /// Up to three capitals or digits, perhaps behind the country's code, as ISO 3166-2 has them.
