@@ -211,14 +211,13 @@ impl Connection {
         if self.is_in_process {
             config.set("check.crcs", "false");
         }
-        // Users set this for the producer, and a consumer refuses one that is over its fetch size.
-        let message_bytes = number(&config, "fetch.max.bytes")
-            .unwrap_or(USUAL_MESSAGE_BYTES)
-            .clamp(1_000, USUAL_MESSAGE_BYTES);
-        config
-            .set("group.id", group)
-            .set(MESSAGE_BYTES, message_bytes.to_string());
-        config
+        config.set("group.id", group);
+        within_fetch_size(config)
+    }
+
+    /// For a consumer that only asks about the cluster.
+    pub fn probe(&self) -> ClientConfig {
+        within_fetch_size(self.config([]))
     }
 
     pub fn producer(&self, transactional_id: Option<&str>) -> ClientConfig {
@@ -229,6 +228,15 @@ impl Connection {
         config.set("transactional.id", id);
         config
     }
+}
+
+/// Users set the size of a message for the producer, and a consumer refuses one that is over its fetch size.
+fn within_fetch_size(mut config: ClientConfig) -> ClientConfig {
+    let message_bytes = number(&config, "fetch.max.bytes")
+        .unwrap_or(USUAL_MESSAGE_BYTES)
+        .clamp(1_000, USUAL_MESSAGE_BYTES);
+    config.set(MESSAGE_BYTES, message_bytes.to_string());
+    config
 }
 
 /// librdkafka would ignore such properties, and send every record in the clear.
@@ -289,11 +297,11 @@ mod tests {
         ] {
             let mut connection = Connection::plain(String::new());
             connection.properties.insert(key.into(), bytes.into());
-            let consumer = create::<_, BaseConsumer<Diagnostics>>(
-                &connection.consumer("group"),
-                Diagnostics::default(),
-            );
-            assert_eq!(consumer.err().map(|error| error.to_string()), None);
+            for config in [connection.consumer("group"), connection.probe()] {
+                let consumer =
+                    create::<_, BaseConsumer<Diagnostics>>(&config, Diagnostics::default());
+                assert_eq!(consumer.err().map(|error| error.to_string()), None);
+            }
         }
     }
 }

@@ -227,7 +227,7 @@ impl Cluster {
 }
 
 fn list_topics(connection: &Connection) -> Result<BTreeMap<String, i32>> {
-    let probe: BaseConsumer<Diagnostics> = create(&connection.config([]), Diagnostics::default())?;
+    let probe: BaseConsumer<Diagnostics> = create(&connection.probe(), Diagnostics::default())?;
     let started = Instant::now();
     loop {
         // Short tries first, since a refused password need not wait for the timeout.
