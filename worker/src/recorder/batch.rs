@@ -53,7 +53,8 @@ impl Batch {
                 _ => block.keeping(is_new)?,
             };
             if reached != batch.reached {
-                batch.blocks.push(block.take_packed());
+                block.pack();
+                batch.blocks.push(block);
             }
             batch.reached = reached;
         }

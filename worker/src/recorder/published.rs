@@ -108,17 +108,13 @@ impl Waiting {
 
     /// Small transactions share a block, since trails compress well only together.
     fn add(&mut self, full: Vec<Published>, rest: &mut Published) {
-        self.queue.extend(full.into_iter().map(|full| {
-            let bytes = full.block.bytes();
-            (full, bytes)
-        }));
+        for full in full {
+            self.push(full);
+        }
         if !rest.runs.is_empty() {
-            if self
-                .queue
-                .back()
-                .is_none_or(|(last, _)| last.block.is_full())
-            {
-                self.queue.push_back(Default::default());
+            let has_room = |(last, _): &(Published, usize)| !last.block.is_full();
+            if !self.queue.back().is_some_and(has_room) {
+                self.push(Published::default());
             }
             let (last, bytes) = self.queue.back_mut().expect("there is one");
             *bytes += rest.block.bytes();
@@ -128,6 +124,16 @@ impl Waiting {
         while total > MOST_BYTES {
             total -= self.queue.pop_front().map_or(total, |(_, bytes)| bytes);
         }
+    }
+
+    /// Only the last block waits as text. Otherwise the bound's worth of small transactions would not fit.
+    fn push(&mut self, next: Published) {
+        if let Some((last, bytes)) = self.queue.back_mut() {
+            last.block.pack();
+            *bytes = last.block.bytes();
+        }
+        let bytes = next.block.bytes();
+        self.queue.push_back((next, bytes));
     }
 }
 
@@ -191,5 +197,33 @@ impl Listener for Collector {
 
     fn aborted(&mut self) {
         *self = Self::new(self.context.clone());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use waybill_memory::{Outcome, Output};
+
+    use super::*;
+
+    #[test]
+    fn small_transactions_all_wait_though_their_text_would_not_fit() {
+        const EVENTS: usize = 100;
+        let text = "a".repeat(MOST_BYTES / EVENTS * 2);
+        let event = format!(r#"{{"id":"c","status":"complete","more":"{text}"}}"#);
+        let outcome = Outcome::parse(event.as_bytes()).unwrap();
+        let partition = Partition {
+            topic: "events".into(),
+            number: 0,
+        };
+        let mut waiting = Waiting::default();
+        for offset in 0..EVENTS as i64 {
+            let mut one = Published::default();
+            one.block.push(Output::Outcome(outcome.clone()));
+            one.places.push((partition.clone(), offset));
+            one.add_run(&partition, offset..offset + 1);
+            waiting.add(Vec::new(), &mut one);
+        }
+        assert_eq!(waiting.records(), EVENTS);
     }
 }

@@ -73,6 +73,14 @@ impl Block {
         self.text.len() + inputs + size_of_val(&self.outputs[..])
     }
 
+    /// Compresses it. It then takes no more outputs.
+    pub fn pack(&mut self) {
+        if !self.is_packed {
+            self.text = pages::pack(&self.text);
+            self.is_packed = true;
+        }
+    }
+
     /// Moves its outputs into a compressed block. It keeps its own buffers for the next.
     pub fn take_packed(&mut self) -> Self {
         let mut packed = Self {

@@ -29,7 +29,7 @@ fn key(round: usize, name: &str) -> Bytes {
 }
 
 pub fn lets_one_writer_create_a_key(memory: &Memory) {
-    for space in [Space::Markers, Space::Counts] {
+    for space in [Space::Markers, Space::Facts, Space::Counts] {
         for round in 0..ROUNDS {
             let create = |writer: u8| {
                 let mut batch = Batch::new();
@@ -45,7 +45,7 @@ pub fn lets_one_writer_create_a_key(memory: &Memory) {
 
 /// Each of two writers changes the key that the other only reads.
 pub fn honours_what_was_only_read(memory: &Memory) {
-    for space in [Space::Markers, Space::Counts] {
+    for space in [Space::Markers, Space::Facts, Space::Counts] {
         for round in 0..ROUNDS {
             let before = (round % 2 == 0).then(|| b"before".to_vec());
             let rows = ["a", "b"].map(|name| (key(round, name), before.clone()));

@@ -4,11 +4,12 @@
 //! A key that is there is locked by its row. One that is not is locked by inserting it, at which
 //! any other inserter waits; if it is to stay absent, it is deleted again.
 //!
-//! Every commit expects the header, and every recording some of the same markers. So those two
-//! spaces have advisory locks, which readers share. The server has room for few of them, so a
-//! batch with many keys there locks the whole space instead.
+//! Every commit expects the header, and every recording some of the same markers, and the facts
+//! about a shop's few products. So those spaces have advisory locks, which readers share. The server
+//! has room for few of them, so facts are locked by type, and a batch that would need many locks the
+//! whole space instead.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use crate::store::{Batch, Bytes, Edits, Space};
 
@@ -34,23 +35,32 @@ impl<'a> Steps<'a> {
         let mut steps = Self::default();
         for (&space, edits) in batch {
             match space {
-                Space::Meta | Space::Markers => steps.add_with_shared_locks(space, edits),
+                Space::Meta | Space::Markers => {
+                    steps.add_with_shared_locks(space, edits, |key| key)
+                }
+                Space::Facts => steps.add_with_shared_locks(space, edits, type_of_fact),
                 _ => steps.add_with_row_locks(space, edits),
             }
         }
         steps
     }
 
-    fn add_with_shared_locks(&mut self, space: Space, edits: &'a Edits) {
-        let keys: BTreeSet<_> = edits.expect.keys().chain(edits.write.keys()).collect();
-        if keys.len() > MOST_ADVISORY_LOCKS {
+    fn add_with_shared_locks(
+        &mut self,
+        space: Space,
+        edits: &'a Edits,
+        lock_of: fn(&[u8]) -> &[u8],
+    ) {
+        let read = edits.expect.keys().map(|key| (lock_of(key), "share"));
+        let written = edits.write.keys().map(|key| (lock_of(key), "lock"));
+        let mut locks = BTreeMap::from_iter(read);
+        locks.extend(written);
+        if locks.len() > MOST_ADVISORY_LOCKS {
             self.add("lock", space, [(WHOLE_SPACE, None)]);
         } else {
             self.add("share", space, [(WHOLE_SPACE, None)]);
-            for key in keys {
-                let is_written = edits.write.contains_key(key);
-                let action = if is_written { "lock" } else { "share" };
-                self.add(action, space, [(&key[..], None)]);
+            for (lock, action) in locks {
+                self.add(action, space, [(lock, None)]);
             }
         }
         self.add("compare", space, edits.expect.iter().map(row));
@@ -88,6 +98,10 @@ impl<'a> Steps<'a> {
             self.lengths.push(length);
         }
     }
+}
+
+fn type_of_fact(key: &[u8]) -> &[u8] {
+    key.split(|byte| *byte == 0).next().unwrap_or(key)
 }
 
 fn row<'a>((key, value): (&'a Bytes, &'a Option<Bytes>)) -> Row<'a> {
