@@ -45,6 +45,8 @@ pub struct MarkSurchargeZones {
 impl Contributor for MarkSurchargeZones {
     const NAME: &str = "mark_surcharge_zones";
     const ABOUT: &str = "Says which of your carriers' surcharge zones each end lies in.";
+    /// A location that is certain cannot be outbid, so this must win the tie.
+    const PRIORITY: i32 = i32::MAX;
     type Settings = Settings;
     type Reads<'a> = (
         Each<'a, Address>,

@@ -2,7 +2,7 @@
 
 use super::batteries::{self, is_battery};
 use super::hazard::{self, Hazards, TABLE};
-use super::strength::Strength;
+use super::strength::{self, Strength};
 use super::title::Title;
 use crate::built_in::INDEX;
 use crate::index::{Cue, Mark, Sort};
@@ -62,6 +62,14 @@ pub fn of_title(
             hazards | Hazards::only(Mark::Spirits)
         }
         _ => hazards,
+    }
+}
+
+/// Of what is known to be spirits, by its name or its code, a bare percentage is the strength.
+pub fn of_strength(known: Hazards, description: &str) -> Hazards {
+    match known.has(Mark::Spirits) && strength::is_over(EXEMPT_UP_TO, description) {
+        true => Hazards::only(Mark::StrongSpirits),
+        false => Hazards::default(),
     }
 }
 

@@ -69,6 +69,9 @@ impl Goods {
                 goods.coded_hazards = Hazards::of_subheading(subheading);
             }
         }
+        let known = goods.described_hazards | goods.coded_hazards;
+        goods.described_hazards =
+            goods.described_hazards | dangers::of_strength(known, description);
         goods
     }
 

@@ -25,6 +25,10 @@ const BY_VOLUME: [&str; 3] = ["abv", "vol", "alc"];
 const NUTRIENTS: [&str; 7] = [
     "sugar", "added", "fat", "carbs", "gluten", "zucker", "sucre",
 ];
+/// What else a bottle of spirits may be so many percent of.
+const NOT_ALCOHOL: [&str; 10] = [
+    "agave", "barley", "cacao", "cocoa", "corn", "discount", "malt", "off", "rye", "wheat",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Strength {
@@ -61,6 +65,21 @@ impl Strength {
             strength
         }
     }
+}
+
+/// Whether a description of spirits gives a strength over `percent`, as `80%`, `80°` or `160 proof`.
+pub fn is_over(percent: f32, description: &str) -> bool {
+    let by_volume = |number: Number| {
+        let unit = number.after.trim_start();
+        let next = tokens(unit).next().map(|token| token.text);
+        if is_among(next, &["proof"]) {
+            return Some(number.value / 2.0);
+        }
+        (unit.starts_with(['%', '°']) && !is_among(next, &NOT_ALCOHOL)).then_some(number.value)
+    };
+    // No drink is pure alcohol, so `100%` is said of something else.
+    let mut strengths = numbers(description).filter_map(by_volume);
+    strengths.any(|strength| percent < strength && strength < 100.0)
 }
 
 fn is_among(word: Option<&str>, words: &[&str]) -> bool {

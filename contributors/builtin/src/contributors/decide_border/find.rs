@@ -112,8 +112,8 @@ fn by_town<'a>(
     let lists_it = |part: &&Part| part.is_a_country() && locate(&part.name).location.is_some();
     let mut found = at_home
         .into_iter()
-        .chain(parts.iter().filter(lists_it).map(Part::territory))
-        .chain((doubt == Some(Doubt::TownAmbiguous)).then_some(rest));
+        .chain((doubt == Some(Doubt::TownAmbiguous)).then_some(rest))
+        .chain(parts.iter().filter(lists_it).map(Part::territory));
     let territory = found.next()?;
     let others: Vec<_> = found.collect();
     // Namesakes that nothing tells apart may lie on either side of a border.

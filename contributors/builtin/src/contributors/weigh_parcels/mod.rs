@@ -110,7 +110,6 @@ impl Contributor for WeighParcels {
         let destination = addresses.and_then(|addresses| addresses.get(End::To));
         let destination = destination.map(|address| address.kind).unwrap_or_default();
         let mut claims = SmallVec::new();
-        let mut issues = Vec::new();
         let mut lacks_size = false;
         for (n, service) in services.iter().enumerate() {
             let found = self
@@ -133,15 +132,6 @@ impl Contributor for WeighParcels {
             {
                 cliff.path.insert_str(0, "packing.");
             }
-            if weight.eligible == Some(false) {
-                let path = match consignment.services.is_empty() {
-                    true => Text::const_new("services"),
-                    false => format_compact!("services[{n}]"),
-                };
-                let message =
-                    format_compact!("{name} does not take it: {}", weight.flags.join(", "));
-                issues.push(wire::Issue::note("service_not_eligible", path, message));
-            }
             let is_bound = !is_measured && tariff.needs_size();
             lacks_size |= is_bound;
             claims.push(Claim::at(
@@ -150,24 +140,12 @@ impl Contributor for WeighParcels {
                 if is_bound { LOWER_BOUND } else { MEASURED },
             ));
         }
-        if issues.len() == services.len() {
-            let message = Text::const_new(
-                "no service that was asked for takes it: choose another, or repack it",
-            );
-            issues.push(wire::Issue::review(
-                "no_service_eligible",
-                "services",
-                message,
-            ));
-        }
-        if lacks_size {
-            let unmeasured = parcels
-                .iter()
-                .enumerate()
-                .filter(|(_, parcel)| parcel.size.is_none());
-            issues.extend(unmeasured.map(|(n, _)| size_missing(n, &consignment)));
-        }
-        Ok((claims, Adds::any(issues)))
+        let unmeasured = parcels
+            .iter()
+            .enumerate()
+            .filter(|(_, parcel)| lacks_size && parcel.size.is_none());
+        let issues = unmeasured.map(|(n, _)| size_missing(n, &consignment));
+        Ok((claims, Adds::any(issues.collect())))
     }
 }
 
