@@ -65,38 +65,84 @@ impl Match {
 }
 
 pub fn find(index: &Index, terms: &[Term], matches: &mut Matches) {
-    let mut present = [0_u64; 16];
-    let bit = |word: u32| ((word >> 6) as usize % 16, 1 << (word % 64));
-    terms
-        .iter()
-        .map(|term| bit(term.id))
-        .for_each(|(cell, bit)| present[cell] |= bit);
+    let places = Places::of(terms);
     for (at, term) in terms.iter().enumerate() {
         for name in index.names(&term.word) {
-            let (cell, bit) = bit(name.witness);
-            if present[cell] & bit != 0 && matches.len() < MOST {
-                matches.extend(locate(index, &name, terms, at));
+            if places.may_have(name.witness)
+                && matches.len() < MOST
+                && let Some(found) = locate(index, &name, &places, at)
+            {
+                matches.push(found);
             }
         }
     }
+    let matches = &mut matches[..];
     for at in 0..matches.len() {
-        let own = matches[at];
-        matches[at].hidden = matches.iter().any(|other| other.hides(&own));
+        let whole = matches[at];
+        if whole.gaps == 0 && !whole.is_one_word() {
+            for name in matches.iter_mut() {
+                name.hidden |= whole.hides(name);
+            }
+        }
     }
 }
 
+/// Says where a word stands, without a look at every term.
+struct Places<'a> {
+    terms: &'a [Term],
+    /// A bit for each word's number, modulo 1,024.
+    present: [u64; 16],
+    /// For each word's number modulo 32, a bit for each term that has it.
+    by_remainder: [u64; 32],
+}
+
+impl<'a> Places<'a> {
+    fn of(terms: &'a [Term]) -> Self {
+        let mut places = Self {
+            terms,
+            present: [0; 16],
+            by_remainder: [0; 32],
+        };
+        for (at, term) in terms.iter().enumerate() {
+            places.present[term.id as usize / 64 % 16] |= 1 << (term.id % 64);
+            places.by_remainder[term.id as usize % 32] |= 1 << at;
+        }
+        places
+    }
+
+    fn may_have(&self, word: u32) -> bool {
+        self.present[word as usize / 64 % 16] >> (word % 64) & 1 == 1
+    }
+
+    /// The term for a word that is nearest to `wanted`, of those that are not `taken`.
+    fn nearest(&self, word: u32, wanted: isize, taken: u64) -> Option<usize> {
+        let free = bits(self.by_remainder[word as usize % 32] & !taken);
+        free.filter(|&at| self.terms[at].id == word)
+            .min_by_key(|&at| wanted.abs_diff(at as isize))
+    }
+}
+
+/// The places of the bits that are set, lowest first.
+pub fn bits(mut set: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (set != 0).then_some(set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some(lowest)
+    })
+}
+
 /// Takes each of the name's words where it stands nearest to the term `anchor`.
-fn locate(index: &Index, name: &Name, terms: &[Term], anchor: usize) -> Option<Match> {
+fn locate(index: &Index, name: &Name, places: &Places, anchor: usize) -> Option<Match> {
+    let terms = places.terms;
     let words = index.words_of(name);
     let offset = words.clone().position(|word| word == terms[anchor].id)?;
     let mut covered = 0_u64;
     let mut head = 0;
     let mut in_order = true;
     let mut only_materials = true;
-    for (nth, word) in words.enumerate() {
-        let free = (0..terms.len()).filter(|&at| terms[at].id == word && covered >> at & 1 == 0);
-        let at = free.min_by_key(|&at| (at + offset).abs_diff(anchor + nth))?;
-        in_order &= nth == 0 || at > head;
+    for (word, wanted) in words.zip(anchor as isize - offset as isize..) {
+        let at = places.nearest(word, wanted, covered)?;
+        in_order &= covered == 0 || at > head;
         only_materials &= terms[at].word.tags & MATERIAL != 0;
         (covered, head) = (covered | 1 << at, at);
     }

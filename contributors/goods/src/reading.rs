@@ -135,8 +135,9 @@ impl Reading {
             after_of: false,
             after_in: false,
         };
-        for token in tokens(text).take(LONGEST) {
-            let known = index.spellings.get(token.hash);
+        let mut spelt = SmallVec::new();
+        look_up(index, text, &mut spelt);
+        for Spelt { token, known } in spelt.drain(..) {
             let may_be_foreign = known.is_none() && !token.is_number() || !token.text.is_ascii();
             let is_foreign = may_be_foreign && self.languages.notice(&token);
             let before = self.terms.last().filter(|term| term.place == at.place);
@@ -144,7 +145,7 @@ impl Reading {
             let repaired = (repairing && !is_foreign)
                 .then(|| index.repair(&token, known.is_some(), before, is_cut(&token, text)))
                 .flatten();
-            let found = repaired.or(known).map(|id| (id, index.word(id)));
+            let found = repaired.map(|id| (id, index.word(id))).or(known);
             self.numbers += u8::from(token.is_number());
             if self.opens_with_likeness() {
                 at.clause = Clause::Purpose;
@@ -222,6 +223,25 @@ impl Reading {
             term.is_telling() && term.word.role != Role::Packaging && term.word.tags == 0
         };
         self.unknown == 0 && self.terms.iter().any(is_vague) && !self.terms.iter().any(names_goods)
+    }
+}
+
+/// A word as it is written, and what the index has for that spelling.
+struct Spelt<'a> {
+    token: Token<'a>,
+    known: Option<(u32, Word)>,
+}
+
+/// Each look-up is a likely cache miss. In a loop of their own, the processor waits for several at once.
+fn look_up<'a>(index: &Index, text: &'a str, spelt: &mut SmallVec<[Spelt<'a>; LONGEST]>) {
+    for token in tokens(text).take(LONGEST) {
+        spelt.push(Spelt { token, known: None });
+    }
+    for Spelt { token, known } in spelt {
+        *known = index
+            .spellings
+            .get(token.hash)
+            .map(|id| (id, index.word(id)));
     }
 }
 

@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 use super::families::Tags;
 use super::postings::{Mention, Mentions, affirmed};
 use super::sources::{entries, priors};
+use super::table::Table;
 use super::vocabulary::Vocabulary;
 use super::{
     CUES_FROM, Index, LINKED, MARK_FROM, Mark, NO_SUBHEADING, RIGID, SORTS_FROM, Sort, WEAK,
@@ -240,22 +241,22 @@ impl Builder {
             .for_each(|name| names[name.subheading as usize] += 1.0);
         for (at, &code) in self.subheadings.iter().enumerate() {
             if at == 0 || self.subheadings[at - 1] / 100 != code / 100 {
-                index.headings.push([
-                    at as u32,
-                    self.priors[code as usize / 100].to_bits(),
-                    code / 10_000,
-                ]);
+                let prior = (self.priors[code as usize / 100] * 100.0).round() as u32;
+                let chapter = code / 10_000;
+                index
+                    .headings
+                    .push([(at as u32) << 16 | chapter << 8 | prior]);
             }
+            let heading = index.headings.count() - 1;
+            let breadth = (names[at] + f32::from(is_residual(code))).ln_1p();
             let (family, family_end) = families[at].unwrap_or_default();
             index.subheadings.push([
                 code,
-                index.headings.count() - 1,
-                (names[at] + f32::from(is_residual(code))).ln_1p().to_bits(),
-                family,
-                family_end,
+                heading << 16 | (breadth * 1000.0) as u32,
+                family << 16 | family_end,
             ]);
         }
-        index.headings.push([self.subheadings.len() as u32, 0, 0]);
+        index.headings.push([(self.subheadings.len() as u32) << 16]);
     }
 
     /// Each name is filed under the word that the fewest names use, so that a search looks at few.
@@ -277,55 +278,42 @@ impl Builder {
     fn write_words(mut self, index: &mut Index) {
         self.in_headings.share_among_relatives(&self.vocabulary);
         self.in_subheadings.share_among_relatives(&self.vocabulary);
-        let starts = |index: &Index| {
-            [
-                index.names.count(),
-                index.heading_postings.count(),
-                index.subheading_postings.count(),
-            ]
-        };
         let all = self.headings.len() as f32 + 1.0;
         for (at, filed) in self.names_by_rarest_word().into_iter().enumerate() {
-            let [names, headings, subheadings] = starts(index);
-            for (witness, name) in filed {
-                index.names.push([
-                    witness,
-                    name.subheading,
-                    index.name_words.count(),
-                    name.words.len() as u32 | name.flags,
-                ]);
-                name.words
-                    .into_iter()
-                    .for_each(|word| index.name_words.push([word]));
-            }
-            let [first, second] = halves(
-                self.in_headings
-                    .chapters(at, |heading| (self.headings[heading as usize] / 100) as u8),
-            );
-            let spread = self
-                .in_headings
-                .write(at, HEADINGS_A_WORD, &mut index.heading_postings);
-            self.in_subheadings
-                .write(at, usize::MAX, &mut index.subheading_postings);
+            let start = write_names(&filed, &mut index.lists);
+            let chapter_of = |heading| (self.headings[heading as usize] / 100) as u8;
+            let [first, second] = halves(self.in_headings.chapters(at, chapter_of));
+            let (headings, spread) = self.in_headings.take(at, HEADINGS_A_WORD);
+            let (subheadings, _) = self.in_subheadings.take(at, usize::MAX);
             let rarity = (all / spread.max(1.0)).ln() / all.ln();
             let word = &self.vocabulary.words[at];
             let [low, high] = halves(word.tags);
             index.words.push([
-                names,
-                headings,
-                subheadings,
+                start,
+                (subheadings.len() << 16 | filed.len()) as u32,
                 word.role as u32 | word.cues << CUES_FROM,
-                rarity.to_bits(),
+                ((rarity * 65_535.0) as u32) << 16 | headings.len() as u32,
                 low,
                 high,
                 first,
                 second,
             ]);
+            index.lists.extend(headings);
+            index.lists.extend(subheadings);
         }
-        let [names, headings, subheadings] = starts(index);
-        index
-            .words
-            .push([names, headings, subheadings, 0, 0, 0, 0, 0, 0]);
         index.spellings = self.vocabulary.spellings();
     }
+}
+
+/// Writes the names' words and then the names, and says where the names start.
+fn write_names(filed: &[(u32, Name)], lists: &mut Table<1>) -> u32 {
+    let mut rows = Vec::new();
+    for (witness, name) in filed {
+        let shape = name.words.len() as u32 | name.flags;
+        rows.push([*witness, name.subheading, lists.count(), shape]);
+        lists.extend(name.words.iter().copied());
+    }
+    let start = lists.count();
+    lists.extend(rows.into_flattened());
+    start
 }

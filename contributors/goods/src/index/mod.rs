@@ -39,13 +39,12 @@ pub struct Index {
     pub spellings: Table<2>,
     /// The hash of a word's beginning or skeleton to the likeliest word.
     repairs: Table<2>,
-    words: Table<9>,
-    names: Table<4>,
-    name_words: Table<1>,
-    heading_postings: Table<1>,
-    subheading_postings: Table<1>,
-    headings: Table<3>,
-    subheadings: Table<5>,
+    words: Table<8>,
+    /// Each word's lists, side by side so that they share cache lines: the words of its names,
+    /// its names, its postings for headings and those for subheadings.
+    lists: Table<1>,
+    headings: Table<1>,
+    subheadings: Table<3>,
     members: Table<3>,
 }
 
@@ -57,14 +56,30 @@ pub struct Word {
     /// Inverse frequency over headings, from 0 to 1.
     pub rarity: f32,
     pub tags: u64,
-    names: Range<u32>,
-    headings: Range<u32>,
-    subheadings: Range<u32>,
+    /// Where its names start in `Index::lists`, and how long each list is.
+    start: u32,
+    names: u16,
+    headings: u8,
+    subheadings: u16,
     /// Pairs of bytes: a chapter, and its share of the word's use.
     chapters: u64,
 }
 
 impl Word {
+    fn name_cells(&self) -> Range<u32> {
+        self.start..self.start + NAME_CELLS as u32 * u32::from(self.names)
+    }
+
+    fn heading_cells(&self) -> Range<u32> {
+        let start = self.name_cells().end;
+        start..start + u32::from(self.headings)
+    }
+
+    fn subheading_cells(&self) -> Range<u32> {
+        let start = self.heading_cells().end;
+        start..start + u32::from(self.subheadings)
+    }
+
     /// The chapters that use it most, with their shares.
     pub fn chapters(&self) -> impl Iterator<Item = (usize, f32)> + use<> {
         let bytes = self.chapters.to_le_bytes();
@@ -129,38 +144,30 @@ const LINKED: u32 = 1 << 10;
 const SORTS_FROM: u32 = 16;
 const MARK_FROM: u32 = 24;
 const CUES_FROM: u32 = 8;
+const NAME_CELLS: usize = 4;
+/// Each table starts at a multiple of this, so that no word's row lies across two cache lines.
+const CACHE_LINE: usize = 64;
 
 impl Index {
     pub fn word(&self, word: u32) -> Word {
-        let [
-            names,
-            headings,
-            subheadings,
-            role,
-            rarity,
-            low,
-            high,
-            first,
-            second,
-        ] = self.words.row(word);
-        let [names_end, headings_end, subheadings_end, ..] = self.words.row(word + 1);
+        let [start, lengths, role, spread, low, high, first, second] = self.words.row(word);
         Word {
             role: Role::ALL[role as usize & 0xff],
             cues: role >> CUES_FROM,
-            rarity: f32::from_bits(rarity),
+            rarity: (spread >> 16) as f32 * (1.0 / 65_535.0),
             tags: join(low, high),
             chapters: join(first, second),
-            names: names..names_end,
-            headings: headings..headings_end,
-            subheadings: subheadings..subheadings_end,
+            start,
+            names: lengths as u16,
+            headings: spread as u8,
+            subheadings: (lengths >> 16) as u16,
         }
     }
 
     /// The names whose rarest word this is.
     pub fn names(&self, word: &Word) -> impl Iterator<Item = Name> {
-        self.names
-            .rows(word.names.clone())
-            .map(|[witness, subheading, start, shape]| Name {
+        self.lists.wide_rows::<NAME_CELLS>(word.name_cells()).map(
+            |[witness, subheading, start, shape]| Name {
                 witness,
                 subheading: (subheading != NO_SUBHEADING).then_some(subheading),
                 weak: shape & WEAK != 0,
@@ -169,17 +176,16 @@ impl Index {
                 sorts: (shape >> SORTS_FROM) as u8,
                 mark: Mark::ALL[(shape >> MARK_FROM) as usize],
                 words: start..start + (shape & 0xff),
-            })
+            },
+        )
     }
 
     pub fn words_of(&self, name: &Name) -> impl Iterator<Item = u32> + Clone {
-        self.name_words.rows(name.words.clone()).map(|[word]| word)
+        self.lists.rows(name.words.clone()).map(|[word]| word)
     }
 
     pub fn headings_with(&self, word: &Word) -> impl Iterator<Item = Posting> {
-        self.heading_postings
-            .rows(word.headings.clone())
-            .map(posting)
+        self.lists.rows(word.heading_cells()).map(posting)
     }
 
     pub fn subheadings_with(
@@ -187,10 +193,8 @@ impl Index {
         word: &Word,
         among: &Range<u32>,
     ) -> impl Iterator<Item = Posting> {
-        let from = self
-            .subheading_postings
-            .seek(word.subheadings.clone(), among.start << 16);
-        self.subheading_postings
+        let from = self.lists.seek(word.subheading_cells(), among.start << 16);
+        self.lists
             .rows(from)
             .map(posting)
             .take_while(|posting| posting.target < among.end)
@@ -205,21 +209,22 @@ impl Index {
     }
 
     pub fn heading(&self, heading: u32) -> Heading {
-        let [first, prior, chapter] = self.headings.row(heading);
+        let [packed] = self.headings.row(heading);
+        let [next] = self.headings.row(heading + 1);
         Heading {
-            subheadings: first..self.headings.row(heading + 1)[0],
-            prior: f32::from_bits(prior),
-            chapter: chapter as usize,
+            subheadings: packed >> 16..next >> 16,
+            prior: f32::from(packed as u8) * 0.01,
+            chapter: packed as usize >> 8 & 0xff,
         }
     }
 
     pub fn subheading(&self, subheading: u32) -> Subheading {
-        let [code, heading, breadth, family, family_end] = self.subheadings.row(subheading);
+        let [code, place, family] = self.subheadings.row(subheading);
         Subheading {
             code,
-            heading,
-            breadth: f32::from_bits(breadth),
-            family: family..family_end,
+            heading: place >> 16,
+            breadth: f32::from(place as u16) * 0.001,
+            family: family >> 16..family & 0xffff,
         }
     }
 
@@ -242,12 +247,15 @@ impl Index {
             .map(|[member, low, high]| (member, join(low, high)))
     }
 
-    /// Each table's length, then its bytes.
+    /// Each table's length, then its bytes, both padded to whole cache lines.
     pub fn into_bytes(mut self) -> Vec<u8> {
         let mut stored = Vec::new();
         for table in self.tables() {
-            stored.extend((table.len() as u32).to_le_bytes());
-            stored.extend_from_slice(table);
+            let length = (table.len() as u32).to_le_bytes();
+            for bytes in [&length[..], table] {
+                stored.extend_from_slice(bytes);
+                stored.resize(stored.len().next_multiple_of(CACHE_LINE), 0);
+            }
         }
         stored
     }
@@ -256,22 +264,20 @@ impl Index {
     pub fn from_bytes<'a>(mut stored: &'a [u8], keep: fn(&'a [u8]) -> Cow<'static, [u8]>) -> Self {
         let mut index = Self::default();
         for table in index.tables() {
-            let (length, rest) = stored.split_first_chunk().expect("every table is stored");
-            let (bytes, rest) = rest.split_at(u32::from_le_bytes(*length) as usize);
-            (*table, stored) = (keep(bytes), rest);
+            let length = stored.first_chunk().expect("every table is stored");
+            let end = CACHE_LINE + u32::from_le_bytes(*length) as usize;
+            *table = keep(&stored[CACHE_LINE..end]);
+            stored = &stored[end.next_multiple_of(CACHE_LINE)..];
         }
         index
     }
 
-    fn tables(&mut self) -> [&mut Cow<'static, [u8]>; 10] {
+    fn tables(&mut self) -> [&mut Cow<'static, [u8]>; 7] {
         [
             &mut self.spellings.0,
             &mut self.repairs.0,
             &mut self.words.0,
-            &mut self.names.0,
-            &mut self.name_words.0,
-            &mut self.heading_postings.0,
-            &mut self.subheading_postings.0,
+            &mut self.lists.0,
             &mut self.headings.0,
             &mut self.subheadings.0,
             &mut self.members.0,

@@ -1,6 +1,5 @@
 //! Works out how strongly each word belongs to each heading or subheading.
 
-use super::table::Table;
 use super::vocabulary::Vocabulary;
 
 /// What is known of one word's use under one heading or subheading.
@@ -83,8 +82,8 @@ impl Mentions {
         pairs.fold(0, |packed, pair| packed << 16 | pair)
     }
 
-    /// Writes a word's `limit` strongest postings, in order of target, and says how widely it is spread.
-    pub fn write(&mut self, word: usize, limit: usize, table: &mut Table<1>) -> f32 {
+    /// A word's `limit` strongest postings, in order of target, and how widely it is spread.
+    pub fn take(&mut self, word: usize, limit: usize) -> (Vec<u32>, f32) {
         let mut mentions = std::mem::take(&mut self.0[word]);
         mentions.sort_by_key(|mention| mention.target);
         mentions.dedup_by(|later, kept| {
@@ -104,8 +103,7 @@ impl Mentions {
             .sort_by_key(|posting| std::cmp::Reverse((posting >> 8 & 0xff) + 2 * (posting & 0xff)));
         packed.truncate(limit);
         packed.sort_unstable();
-        packed.into_iter().for_each(|posting| table.push([posting]));
-        spread
+        (packed, spread)
     }
 }
 

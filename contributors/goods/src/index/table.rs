@@ -39,6 +39,22 @@ impl<const COLUMNS: usize> Table<COLUMNS> {
     }
 }
 
+impl Table<1> {
+    /// Reads these cells as rows of several columns.
+    pub fn wide_rows<const WIDTH: usize>(
+        &self,
+        cells: Range<u32>,
+    ) -> impl Iterator<Item = [u32; WIDTH]> {
+        let cells = self.cells()[cells.start as usize..cells.end as usize].as_flattened();
+        let (rows, _) = cells.as_chunks();
+        rows.iter().map(|row| row.map(u32::from_le_bytes))
+    }
+
+    pub fn extend(&mut self, cells: impl IntoIterator<Item = u32>) {
+        cells.into_iter().for_each(|cell| self.push([cell]));
+    }
+}
+
 /// A hash table with linear probing: each row is a check of the hash and a value, or zeros.
 impl Table<2> {
     /// Where two entries share a hash, the first is kept.

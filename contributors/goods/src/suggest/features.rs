@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::ranking::{Best, CANDIDATES, Scored};
+use super::ranking::{CANDIDATES, Candidates, Scored};
 use super::votes::Ballot;
 use super::weights::numbers;
 use crate::index::is_residual;
@@ -119,7 +119,7 @@ struct Context<'a, 'b> {
 
 impl Shortlist {
     pub(super) fn new(
-        found: &Best<CANDIDATES>,
+        found: &Candidates,
         ballot: &Ballot,
         reading: &Reading,
         names: &[Match],
@@ -145,7 +145,10 @@ impl Shortlist {
                 .any(|term| term.clause == Clause::Purpose),
         };
         Self {
-            rivals: found.0.iter().map(|scored| context.rival(scored)).collect(),
+            rivals: found
+                .iter()
+                .map(|(score, scored)| context.rival(score, scored))
+                .collect(),
             retail: ballot.clues.retail,
             substance: ballot.clues.substance,
         }
@@ -153,20 +156,16 @@ impl Shortlist {
 }
 
 impl Context<'_, '_> {
-    fn rival(&self, scored: &Scored) -> Rival {
+    fn rival(&self, score: f32, scored: &Scored) -> Rival {
         let subheading = self.ballot.index.subheading(scored.id);
         let heading = self.ballot.index.heading(subheading.heading);
         let code = subheading.code;
         let retail = self.ballot.clues.retail;
-        let vote = self
-            .ballot
-            .votes
-            .iter()
-            .find(|vote| vote.subheading == scored.found_as);
+        let vote = self.ballot.vote_for(scored.found_as);
         let unnamed = f32::from(vote.is_none());
         let part = f32::from(matches!(heading.chapter, 84 | 85 | 90) && code % 100 >= 90);
         let mut features = Features {
-            score: scored.score,
+            score,
             heading_explained: scored.heading_explained,
             explained: scored.explained,
             by_text: scored.by_text,

@@ -4,6 +4,7 @@
 //! the few best headings are then scored in full. The best of those are ranked by a few features
 //! each, and a logistic model says how likely the leader is to be right.
 
+mod best;
 mod clues;
 mod confidence;
 mod describing;

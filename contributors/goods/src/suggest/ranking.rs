@@ -2,8 +2,9 @@
 
 use std::cell::RefCell;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
+use super::best::Best;
 use super::votes::Ballot;
 
 /// How many are ranked in full.
@@ -12,11 +13,12 @@ const HEADINGS: usize = 5;
 /// A heading this far behind the best could not reach a confidence of 1.
 const OUT_OF_REACH: f32 = 6.0;
 
-/// A heading or a subheading, with the case for it.
+pub type Candidates = Best<Scored, CANDIDATES>;
+
+/// A subheading, with the case for it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Scored {
     pub id: u32,
-    pub score: f32,
     /// The share of the description that is among its words, from 0 to 1.
     pub explained: f32,
     /// The same for its heading.
@@ -32,37 +34,15 @@ pub struct Scored {
     pub unstated: u8,
     /// It has a family, and fits all that the description states of it, with a material among that.
     pub is_settled: bool,
+    /// Those that it has in its family.
+    pub tags: u64,
 }
 
-/// The highest scores met, best first.
-#[derive(Default)]
-pub struct Best<const N: usize>(pub SmallVec<[Scored; N]>);
-
-impl<const N: usize> Best<N> {
-    /// Offers one that may be there already, and keeps its better score.
-    pub fn merge(&mut self, offered: Scored) {
-        match self.0.iter().position(|known| known.id == offered.id) {
-            Some(at) if self.0[at].score >= offered.score => return,
-            Some(at) => drop(self.0.remove(at)),
-            None => {}
-        }
-        self.offer(offered);
-    }
-
-    fn offer(&mut self, offered: Scored) {
-        if self.0.len() == N {
-            if offered.score <= self.0[N - 1].score {
-                return;
-            }
-            self.0.pop();
-        }
-        let place = self
-            .0
-            .iter()
-            .take_while(|ahead| ahead.score >= offered.score)
-            .count();
-        self.0.insert(place, offered);
-    }
+/// A heading whose subheadings are worth scoring.
+#[derive(Clone, Copy, Default)]
+struct Lead {
+    heading: u32,
+    explained: f32,
 }
 
 /// A score and an explained share for each heading, all zero between searches, and which a search has touched.
@@ -89,20 +69,21 @@ impl Tally {
     }
 }
 
-pub fn rank(ballot: &Ballot) -> Best<CANDIDATES> {
-    let Best(headings) = TALLY.with_borrow_mut(|tally| best_headings(ballot, tally));
+pub fn rank(ballot: &Ballot) -> Candidates {
+    let leads = TALLY.with_borrow_mut(|tally| best_headings(ballot, tally));
     let mut best = Best::default();
-    for heading in headings
-        .iter()
-        .take_while(|heading| heading.score > headings[0].score - OUT_OF_REACH)
-    {
-        score_subheadings(ballot, heading, &mut best);
+    let mut top = f32::MIN;
+    for (score, lead) in leads.iter() {
+        top = top.max(score);
+        if score > top - OUT_OF_REACH {
+            score_subheadings(ballot, lead, score, &mut best);
+        }
     }
     best
 }
 
 /// A heading's score counts its strongest vote in full.
-fn best_headings(ballot: &Ballot, tally: &mut Tally) -> Best<HEADINGS> {
+fn best_headings(ballot: &Ballot, tally: &mut Tally) -> Best<Lead, HEADINGS> {
     let index = ballot.index;
     let clues = &ballot.clues;
     tally.totals.resize(index.heading_count(), [0.0; 2]);
@@ -140,60 +121,73 @@ fn best_headings(ballot: &Ballot, tally: &mut Tally) -> Best<HEADINGS> {
             + ballot.weights.explained * explained * explained
             + chapters[heading.chapter]
             + prior * heading.prior;
-        best.offer(Scored {
-            id,
-            score,
+        best.offer(score, || Lead {
+            heading: id,
             explained,
-            ..Scored::default()
         });
     }
     best
 }
 
-fn score_subheadings(ballot: &Ballot, heading: &Scored, best: &mut Best<CANDIDATES>) {
-    let index = ballot.index;
-    let ids = index.heading(heading.id).subheadings;
-    let unscored = |id| Scored {
-        id,
-        score: ballot.weights.breadth * index.subheading(id).breadth,
-        found_as: id,
-        heading_explained: heading.explained,
-        ..Scored::default()
-    };
-    let mut subheadings: SmallVec<[Scored; 48]> = ids.clone().map(unscored).collect();
+/// What one subheading earns within its heading.
+#[derive(Clone, Copy, Default)]
+struct Earnings {
+    score: f32,
+    by_material: f32,
+    explained: f32,
+    by_text: f32,
+    by_lexicon: f32,
+}
+
+fn score_subheadings(ballot: &Ballot, lead: &Lead, heading_score: f32, best: &mut Candidates) {
+    let Ballot { index, weights, .. } = ballot;
+    let ids = index.heading(lead.heading).subheadings;
+    let mut earnings = SmallVec::<[Earnings; 48]>::new();
+    earnings.extend(ids.clone().map(|id| Earnings {
+        score: weights.breadth * index.subheading(id).breadth,
+        ..Earnings::default()
+    }));
+    let earnings = &mut earnings[..];
     let mut strongest = 0.0_f32;
     for vote in ballot
         .votes
         .iter()
-        .filter(|vote| vote.heading == heading.id)
+        .filter(|vote| vote.heading == lead.heading)
     {
-        strongest = strongest.max(vote.strength(ballot.weights));
-        let subheading = &mut subheadings[(vote.subheading - ids.start) as usize];
-        subheading.score += (1.0 - ballot.weights.sibling) * vote.strength(ballot.weights);
+        let own = (1.0 - weights.sibling) * vote.strength(weights);
+        strongest = strongest.max(own);
+        earnings[(vote.subheading - ids.start) as usize].score += own;
     }
     // A material chooses among the subheadings, and gives the heading no lead over another.
-    let mut by_material: SmallVec<[f32; 48]> = smallvec![0.0; subheadings.len()];
+    let mut best_material = 0.0_f32;
     for clue in &ballot.clues.clues {
         for posting in index.subheadings_with(clue.word, &ids) {
-            let at = (posting.target - ids.start) as usize;
-            let belonging = ballot.weights.subheading_text * posting.in_text
-                + ballot.weights.subheading_lexicon * posting.in_lexicon;
-            let score = if clue.describes {
-                &mut by_material[at]
+            let earned = &mut earnings[(posting.target - ids.start) as usize];
+            let belonging = weights.subheading_text * posting.in_text
+                + weights.subheading_lexicon * posting.in_lexicon;
+            if clue.describes {
+                earned.by_material += clue.weight * belonging;
+                best_material = best_material.max(earned.by_material);
             } else {
-                &mut subheadings[at].score
-            };
-            *score += clue.weight * belonging;
-            subheadings[at].explained += clue.share;
-            subheadings[at].by_text += clue.share * posting.in_text;
-            subheadings[at].by_lexicon += clue.share * posting.in_lexicon;
+                earned.score += clue.weight * belonging;
+            }
+            earned.explained += clue.share;
+            earned.by_text += clue.share * posting.in_text;
+            earned.by_lexicon += clue.share * posting.in_lexicon;
         }
     }
-    let best_material = by_material.iter().copied().fold(0.0, f32::max);
-    for (mut subheading, material) in subheadings.into_iter().zip(by_material) {
-        subheading.score += material - best_material;
-        subheading.score += heading.score - (1.0 - ballot.weights.sibling) * strongest
-            + ballot.weights.subheading_explained * subheading.explained.powi(2);
-        best.offer(subheading);
+    let shared = heading_score - strongest - best_material;
+    for (id, earned) in ids.zip(earnings) {
+        let for_explaining = weights.subheading_explained * earned.explained.powi(2);
+        let score = shared + earned.score + earned.by_material + for_explaining;
+        best.offer(score, || Scored {
+            id,
+            found_as: id,
+            explained: earned.explained,
+            heading_explained: lead.explained,
+            by_text: earned.by_text,
+            by_lexicon: earned.by_lexicon,
+            ..Scored::default()
+        });
     }
 }

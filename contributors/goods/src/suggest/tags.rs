@@ -2,10 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::ranking::{Best, CANDIDATES, Scored};
+use super::ranking::{Candidates, Scored};
 use super::votes::Ballot;
 use super::weights::Search;
 use crate::index::{MATERIAL, RESPECTS, Role};
+use crate::matches::bits;
 use crate::reading::{Clause, Term};
 
 /// A member that fits by a wide tag ("textile") yields to one that fits by a narrow one ("silk").
@@ -14,80 +15,74 @@ const WIDER_TAG: f32 = 2.5;
 const LEADERS: usize = 3;
 
 /// Gives each leader's score to the members of its family, less what each loses by its tags.
-pub fn refine(ranked: &Best<CANDIDATES>, ballot: &Ballot) -> Best<CANDIDATES> {
-    let weights = ballot.weights;
-    let tagged = ballot
-        .terms
-        .iter()
-        .enumerate()
-        .filter(|(_, term)| term.word.tags != 0 && term.clause != Clause::Extra);
-    let tagged: SmallVec<[_; 8]> = tagged.collect();
-    let has_material = tagged
-        .iter()
-        .any(|(_, term)| term.word.tags & MATERIAL != 0);
-    let mut refined = Best::default();
-    for (place, scored) in ranked.0.iter().enumerate() {
-        let (mut losses, unstated) = losses(scored.id, ballot, &tagged);
-        let is_split = losses.len() > 1;
-        let least = losses
-            .iter()
-            .fold(f32::MAX, |least, &(_, loss)| least.min(loss));
-        let reach = if place < LEADERS {
-            2.0 * weights.unstated_tag
-        } else {
-            0.0
-        };
-        losses.retain(|(_, loss)| *loss <= least + reach);
-        for &(id, loss) in &losses {
-            refined.merge(Scored {
-                id,
-                score: scored.score - (loss - least),
-                tag_loss: loss,
+pub fn refine(ranked: &Candidates, ballot: &Ballot) -> Candidates {
+    let stated = Stated::new(ballot.terms);
+    let mut refined = Candidates::default();
+    let mut members = SmallVec::new();
+    for (place, (score, scored)) in ranked.iter().enumerate() {
+        members.clear();
+        let unstated = weigh_family(scored.id, ballot, &stated, &mut members);
+        let can_settle = members.len() > 1 && stated.materials != 0;
+        let losses = members.iter().map(|member| member.loss);
+        let least = losses.fold(f32::MAX, f32::min);
+        let reach = f32::from(place < LEADERS) * 2.0 * ballot.weights.unstated_tag;
+        for member in members.iter().filter(|member| member.loss <= least + reach) {
+            let moved = || Scored {
+                id: member.id,
+                tags: member.tags,
+                tag_loss: member.loss,
                 unstated,
-                is_settled: loss == 0.0 && is_split && has_material,
+                is_settled: can_settle && member.loss == 0.0,
                 ..*scored
-            });
+            };
+            refined.merge(
+                score - (member.loss - least),
+                |known| known.id == member.id,
+                moved,
+            );
         }
     }
     refined
 }
 
-/// The candidate's own tags are the best guess in any respect on which the description is silent.
-/// Gives each member's loss, and the count of those respects.
-fn losses(
+struct Member {
+    id: u32,
+    tags: u64,
+    loss: f32,
+}
+
+/// Lists the candidate's family, and counts the respects on which the description is silent.
+/// In those, the candidate's own tags are the best guess.
+fn weigh_family(
     candidate: u32,
     ballot: &Ballot,
-    tagged: &[(usize, &Term)],
-) -> (SmallVec<[(u32, f32); 32]>, u8) {
+    stated: &Stated,
+    members: &mut SmallVec<[Member; 32]>,
+) -> u8 {
     let subheading = ballot.index.subheading(candidate);
     let family = ballot.index.family(&subheading);
-    let Some((_, implied)) = family.clone().find(|&(member, _)| member == candidate) else {
-        return (SmallVec::from_slice(&[(candidate, 0.0)]), 0);
+    let member = |(id, tags)| Member {
+        id,
+        tags,
+        loss: 0.0,
     };
-    let named = ballot
-        .votes
-        .iter()
-        .find(|vote| vote.subheading == candidate)
-        .map_or(0, |vote| vote.terms);
-    let relevant = family.clone().fold(0, |all, (_, tags)| all | tags);
-    let respects = RESPECTS
-        .iter()
-        .map(|(_, band)| band & relevant)
-        .filter(|&band| band != 0);
-    let respects: SmallVec<[_; 5]> = respects
-        .map(|band| (band, stated(band, named, tagged)))
-        .collect();
-    let lost = |tags: u64| {
-        respects
-            .iter()
-            .map(|&(band, stated)| loss(tags & band, stated, implied & band, ballot.weights))
-            .sum()
+    let Some((_, implied)) = family.clone().find(|&(id, _)| id == candidate) else {
+        members.push(member((candidate, 0)));
+        return 0;
     };
-    let unstated = respects.iter().filter(|(_, stated)| *stated == 0).count();
-    (
-        family.map(|(member, tags)| (member, lost(tags))).collect(),
-        unstated as u8,
-    )
+    members.extend(family.map(member));
+    let named = ballot.vote_for(candidate).map_or(0, |vote| vote.terms);
+    let relevant = members.iter().fold(0, |all, member| all | member.tags);
+    let stated = stated.tags(named, relevant);
+    let mut unstated = 0;
+    for (_, band) in RESPECTS.iter().filter(|(_, band)| band & relevant != 0) {
+        let stated = stated & band;
+        unstated += u8::from(stated == 0);
+        for member in members.iter_mut() {
+            member.loss += loss(member.tags & band, stated, implied & band, ballot.weights);
+        }
+    }
+    unstated
 }
 
 fn loss(own: u64, stated: u64, implied: u64, weights: &Search) -> f32 {
@@ -101,20 +96,40 @@ fn loss(own: u64, stated: u64, implied: u64, weights: &Search) -> f32 {
     }
 }
 
-/// The tags within `band` that the description gives the goods.
-fn stated(band: u64, named: u64, tagged: &[(usize, &Term)]) -> u64 {
-    let is_material = band & MATERIAL != 0;
-    let tagged = tagged.iter().copied().filter(|(at, term)| {
-        // The lexicon has already weighed a material in the name itself: "tin foil" is aluminium.
-        let is_in_name = named >> at & 1 == 1;
-        term.word.tags & band != 0 && !(is_material && is_in_name)
-    });
-    let tags = |(_, term): (usize, &Term)| term.word.tags & band;
-    match is_material {
+/// The tags that a description gives the goods.
+struct Stated<'a> {
+    terms: &'a [Term],
+    /// A bit for each term that names a material.
+    materials: u64,
+    /// The tags of every other respect.
+    others: u64,
+}
+
+impl<'a> Stated<'a> {
+    fn new(terms: &'a [Term]) -> Self {
+        let mut materials = 0;
+        let mut others = 0;
+        for (at, term) in terms.iter().enumerate() {
+            if term.clause != Clause::Extra {
+                materials |= u64::from(term.word.tags & MATERIAL != 0) << at;
+                others |= term.word.tags & !MATERIAL;
+            }
+        }
+        Self {
+            terms,
+            materials,
+            others,
+        }
+    }
+
+    /// The lexicon has already weighed a material among the terms of the name: "tin foil" is aluminium.
+    fn tags(&self, named: u64, relevant: u64) -> u64 {
+        let words = bits(self.materials & !named).map(|at| &self.terms[at].word);
         // The chief material comes first, and "gold" may be only a colour.
-        true => tagged
-            .min_by_key(|(_, term)| term.word.role == Role::Filler)
-            .map_or(0, tags),
-        false => tagged.map(tags).fold(0, |all, tags| all | tags),
+        let chief = words
+            .filter(|word| word.tags & MATERIAL & relevant != 0)
+            .min_by_key(|word| word.role == Role::Filler);
+        let material = chief.map_or(0, |word| word.tags & MATERIAL);
+        (material | self.others) & relevant
     }
 }

@@ -45,6 +45,10 @@ impl Vote {
 }
 
 impl Ballot<'_> {
+    pub fn vote_for(&self, subheading: u32) -> Option<&Vote> {
+        self.votes.iter().find(|vote| vote.subheading == subheading)
+    }
+
     pub fn count_names(&mut self, names: &[Match]) {
         let firm = names
             .iter()
