@@ -17,6 +17,7 @@ mod index;
 mod listing;
 mod matches;
 mod nomenclature;
+mod places;
 mod reading;
 mod recognise;
 mod sample;

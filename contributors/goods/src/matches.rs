@@ -52,88 +52,43 @@ impl Match {
 
     /// Whether it could be what the description is about.
     pub fn is_firm(&self) -> bool {
-        self.subheading.is_some() && !self.weak && !self.hidden && self.gaps == 0
+        // With no branch, since none could be predicted.
+        self.subheading.is_some() & !self.weak & !self.hidden & (self.gaps == 0)
     }
 
     /// "T-shirt" hides "shirt", and also the "men's shirt" scattered through "men's cotton t-shirt".
     pub fn hides(&self, other: &Self) -> bool {
-        let contains = self.terms != other.terms && self.terms & other.terms == other.terms;
-        let takes_head =
-            other.gaps > 0 && self.terms >> other.head & 1 == 1 && self.terms & !other.terms != 0;
-        self.gaps == 0 && (contains || takes_head)
+        let taken = if other.gaps > 0 {
+            1 << other.head
+        } else {
+            other.terms
+        };
+        let has_more = self.terms & !other.terms != 0;
+        (self.gaps == 0) & has_more & (self.terms & taken == taken)
     }
 }
 
-pub fn find(index: &Index, terms: &[Term], matches: &mut Matches) {
-    let places = Places::of(terms);
-    for (at, term) in terms.iter().enumerate() {
-        for name in index.names(&term.word) {
-            if places.may_have(name.witness)
-                && matches.len() < MOST
-                && let Some(found) = locate(index, &name, &places, at)
+pub fn find(index: &Index, reading: &Reading, matches: &mut Matches) {
+    for (at, term) in reading.terms.iter().enumerate() {
+        for name in index.names(&term.word, |word| reading.places.may_have(word)) {
+            if matches.len() < MOST
+                && let Some(found) = locate(index, &name, reading, at)
             {
                 matches.push(found);
             }
         }
     }
-    let matches = &mut matches[..];
-    for at in 0..matches.len() {
-        let whole = matches[at];
-        if whole.gaps == 0 && !whole.is_one_word() {
-            for name in matches.iter_mut() {
-                name.hidden |= whole.hides(name);
-            }
-        }
+    let is_whole = |name: &&Match| name.gaps == 0 && !name.is_one_word();
+    let wholes: SmallVec<[Match; 16]> = matches.iter().filter(is_whole).copied().collect();
+    let wholes = &wholes[..];
+    for name in matches {
+        name.hidden = wholes.iter().any(|whole| whole.hides(name));
     }
-}
-
-/// Says where a word stands, without a look at every term.
-struct Places<'a> {
-    terms: &'a [Term],
-    /// A bit for each word's number, modulo 1,024.
-    present: [u64; 16],
-    /// For each word's number modulo 32, a bit for each term that has it.
-    by_remainder: [u64; 32],
-}
-
-impl<'a> Places<'a> {
-    fn of(terms: &'a [Term]) -> Self {
-        let mut places = Self {
-            terms,
-            present: [0; 16],
-            by_remainder: [0; 32],
-        };
-        for (at, term) in terms.iter().enumerate() {
-            places.present[term.id as usize / 64 % 16] |= 1 << (term.id % 64);
-            places.by_remainder[term.id as usize % 32] |= 1 << at;
-        }
-        places
-    }
-
-    fn may_have(&self, word: u32) -> bool {
-        self.present[word as usize / 64 % 16] >> (word % 64) & 1 == 1
-    }
-
-    /// The term for a word that is nearest to `wanted`, of those that are not `taken`.
-    fn nearest(&self, word: u32, wanted: isize, taken: u64) -> Option<usize> {
-        let free = bits(self.by_remainder[word as usize % 32] & !taken);
-        free.filter(|&at| self.terms[at].id == word)
-            .min_by_key(|&at| wanted.abs_diff(at as isize))
-    }
-}
-
-/// The places of the bits that are set, lowest first.
-pub fn bits(mut set: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (set != 0).then_some(set.trailing_zeros() as usize)?;
-        set &= set - 1;
-        Some(lowest)
-    })
 }
 
 /// Takes each of the name's words where it stands nearest to the term `anchor`.
-fn locate(index: &Index, name: &Name, places: &Places, anchor: usize) -> Option<Match> {
-    let terms = places.terms;
+fn locate(index: &Index, name: &Name, reading: &Reading, anchor: usize) -> Option<Match> {
+    let terms = &reading.terms[..];
     let words = index.words_of(name);
     let offset = words.clone().position(|word| word == terms[anchor].id)?;
     let mut covered = 0_u64;
@@ -141,7 +96,8 @@ fn locate(index: &Index, name: &Name, places: &Places, anchor: usize) -> Option<
     let mut in_order = true;
     let mut only_materials = true;
     for (word, wanted) in words.zip(anchor as isize - offset as isize..) {
-        let at = places.nearest(word, wanted, covered)?;
+        let free = reading.terms_for(word).filter(|at| covered >> at & 1 == 0);
+        let at = free.min_by_key(|&at| wanted.abs_diff(at as isize))?;
         in_order &= covered == 0 || at > head;
         only_materials &= terms[at].word.tags & MATERIAL != 0;
         (covered, head) = (covered | 1 << at, at);
@@ -166,7 +122,9 @@ fn locate(index: &Index, name: &Name, places: &Places, anchor: usize) -> Option<
         && (first.part != last.part
             || !in_order && first.phrase == last.phrase && terms[head].word.tags & MATERIAL != 0);
     let weak = name.weak || only_materials;
-    (!straddles && !is_bent && !is_turned).then_some(Match {
+    // A "faux leather jacket" is no leather jacket.
+    let is_misread = straddles || is_bent || is_turned || first.is_imitation;
+    (!is_misread).then_some(Match {
         subheading: name.subheading,
         terms: covered,
         head: head as u8,

@@ -3,11 +3,19 @@
 use smallvec::SmallVec;
 
 use crate::foreign::Languages;
-use crate::index::{CLOTH_OR_LEATHER, Cue, Index, MATERIAL, PORTION, Role, SEX, Word};
+use crate::index::{
+    CLOTH_OR_LEATHER, Cue, Index, MAN_MADE, MATERIAL, NATURAL, PORTION, Role, SEX, Word,
+};
+use crate::places::Places;
 use crate::words::{Gap, LONGEST, Token, tokens};
 
 /// Carriers' description fields are 20 characters or more, so a shorter text was not cut off.
 const SHORTEST_FIELD: usize = 20;
+/// Whoever wrote more than this had no need to shorten words, so its unknown ones are makers and models.
+/// Nor does its language show only in a compound.
+const LONGEST_FIELD: usize = 80;
+/// Another language does not share this many telling words with English by chance.
+const ENGLISH_WORDS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Clause {
@@ -37,6 +45,10 @@ pub struct Term {
     pub place: u8,
     pub repaired: bool,
     pub is_number: bool,
+    /// An earlier term is the same word.
+    pub is_repeat: bool,
+    /// "Faux *leather*".
+    pub is_imitation: bool,
 }
 
 impl Term {
@@ -74,6 +86,7 @@ pub struct Reading {
     /// A bit for the place of each of them.
     pub unknown_places: u128,
     pub numbers: u8,
+    pub places: Places,
     pub languages: Languages,
 }
 
@@ -135,17 +148,21 @@ impl Reading {
             after_of: false,
             after_in: false,
         };
+        let is_short = text.len() <= LONGEST_FIELD;
+        let repairing = repairing && is_short;
         let mut spelt = SmallVec::new();
         look_up(index, text, &mut spelt);
-        for Spelt { token, known } in spelt.drain(..) {
+        for Spelt { token, known } in &spelt {
             let may_be_foreign = known.is_none() && !token.is_number() || !token.text.is_ascii();
-            let is_foreign = may_be_foreign && self.languages.notice(&token);
+            let is_foreign = may_be_foreign && self.languages.notice(token, is_short);
             let before = self.terms.last().filter(|term| term.place == at.place);
             let before = before.map(|term| term.id);
             let repaired = (repairing && !is_foreign)
-                .then(|| index.repair(&token, known.is_some(), before, is_cut(&token, text)))
+                .then(|| index.repair(token, known.is_some(), before, is_cut(token, text)))
                 .flatten();
-            let found = repaired.map(|id| (id, index.word(id))).or(known);
+            let found = repaired
+                .map(|id| (id, index.word(id)))
+                .or_else(|| known.clone());
             self.numbers += u8::from(token.is_number());
             if self.opens_with_likeness() {
                 at.clause = Clause::Purpose;
@@ -154,7 +171,7 @@ impl Reading {
             if let Some((_, word)) = &found {
                 if word.role.is_grammar() {
                     if word.role != Role::Of {
-                        self.languages.notice(&token);
+                        self.languages.notice(token, false);
                     }
                     at.pass_grammar(word, self.terms.is_empty());
                     continue;
@@ -174,8 +191,10 @@ impl Reading {
             }
             at.place += 1;
             match found {
-                Some((id, word)) => self.terms.push(Term {
+                Some((id, word)) => self.push(Term {
                     id,
+                    is_repeat: false,
+                    is_imitation: false,
                     word,
                     clause: at.clause,
                     phrase: at.phrase,
@@ -196,6 +215,25 @@ impl Reading {
         }
     }
 
+    /// Adds a term, with what the terms before it say of it.
+    fn push(&mut self, mut term: Term) {
+        let follows_imitation =
+            |before: &Term| before.has(Cue::Imitation) && before.phrase == term.phrase;
+        if term.word.tags & NATURAL != 0 && self.terms.last().is_some_and(follows_imitation) {
+            term.is_imitation = true;
+            term.word.tags = term.word.tags & !MATERIAL | MAN_MADE;
+        }
+        term.is_repeat = self.terms_for(term.id).next().is_some();
+        self.places.add(term.id, self.terms.len());
+        self.terms.push(term);
+    }
+
+    /// The terms that are this word.
+    pub fn terms_for(&self, word: u32) -> impl Iterator<Item = usize> {
+        let is_word = move |&at: &usize| self.terms.get(at).is_some_and(|term| term.id == word);
+        self.places.likely(word).filter(is_word)
+    }
+
     pub fn has(&self, cue: Cue) -> bool {
         self.terms.iter().any(|term| term.has(cue))
     }
@@ -214,6 +252,13 @@ impl Reading {
         {
             self.terms.pop();
         }
+    }
+
+    /// So much of it is English that a few foreign keywords, as marketplaces add them, change nothing.
+    pub fn is_plainly_english(&self) -> bool {
+        let is_english = |term: &&Term| term.is_telling() && !term.repaired;
+        let english = self.terms.iter().filter(is_english).count();
+        english >= ENGLISH_WORDS.max(2 * usize::from(self.unknown))
     }
 
     /// Nothing but words that customs refuse, colours and the like.

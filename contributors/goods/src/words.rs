@@ -5,6 +5,9 @@ use waybill_schemas::accents::plain;
 /// Words after these are not read. Fewer than 64, so that a set of terms fits one number.
 pub const LONGEST: usize = 40;
 
+/// The bit that makes an ASCII letter lower case.
+const LOWER_CASE: u8 = 0x20;
+
 /// One run of letters, or one of digits.
 #[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {
@@ -31,6 +34,9 @@ impl Token<'_> {
 
     /// The word without a French or Italian article that is joined to it: "alcool" for "d'alcool".
     pub fn after_elision(&self) -> Self {
+        if self.text.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+            return *self;
+        }
         match self.text.split_once(is_apostrophe) {
             Some((article, word)) if article.ends_with(['l', 'L', 'd', 'D']) && word.len() > 2 => {
                 Self {
@@ -56,12 +62,19 @@ impl<'a> Iterator for Tokens<'a> {
     type Item = Token<'a>;
 
     fn next(&mut self) -> Option<Token<'a>> {
-        let start = self.rest.find(char::is_alphanumeric)?;
+        let start = match self.rest.as_bytes() {
+            [b' ', next, ..] if next.is_ascii_alphanumeric() => 1,
+            _ => self.rest.find(char::is_alphanumeric)?,
+        };
         let (before, rest) = self.rest.split_at(start);
         let is_number = rest.as_bytes()[0].is_ascii_digit();
-        let mut hash = SEED;
-        let mut end = rest.len();
-        for (at, letter) in rest.char_indices() {
+        // Most words are all ASCII letters, which need no decoding.
+        let (mut hash, mut end) = (SEED, 0);
+        for byte in rest.bytes().take_while(u8::is_ascii_alphabetic) {
+            hash = extend(hash, char::from(byte | LOWER_CASE));
+            end += 1;
+        }
+        for letter in rest[end..].chars() {
             if letter.is_ascii_alphanumeric() && letter.is_ascii_digit() == is_number {
                 hash = extend(hash, letter.to_ascii_lowercase());
             } else if !letter.is_ascii()
@@ -70,9 +83,9 @@ impl<'a> Iterator for Tokens<'a> {
             {
                 hash = fold(letter).fold(hash, extend);
             } else if !is_apostrophe(letter) {
-                end = at;
                 break;
             }
+            end += letter.len_utf8();
         }
         self.rest = &rest[end..];
         Some(Token {

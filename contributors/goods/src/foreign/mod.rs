@@ -35,11 +35,13 @@ pub struct Translation {
 
 impl Languages {
     /// Notes a word that may not be English, and says whether it is surely foreign.
-    pub fn notice(&mut self, token: &Token) -> bool {
+    /// To try it as a compound costs a look-up for each letter.
+    pub fn notice(&mut self, token: &Token, as_compound: bool) -> bool {
         let word = token.after_elision();
         let mut meanings = GLOSSARY.meanings(GLOSSARY.key(word.text, word.hash));
         let compound;
         if meanings.is_empty()
+            && as_compound
             && word.text.len() >= SHORTEST_COMPOUND
             && let Some((_, head)) = GLOSSARY.split(word.text, None)
         {

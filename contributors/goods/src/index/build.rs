@@ -9,13 +9,10 @@ use super::sources::{entries, priors};
 use super::table::Table;
 use super::vocabulary::Vocabulary;
 use super::{
-    CUES_FROM, Index, LINKED, MARK_FROM, Mark, NO_SUBHEADING, RIGID, SORTS_FROM, Sort, WEAK,
-    halves, is_residual, repairs,
+    CUES_FROM, HEADINGS_A_WORD, Index, LINKED, MARK_FROM, Mark, NO_SUBHEADING, RIGID, SORTS_FROM,
+    Sort, WEAK, halves, is_residual, repairs,
 };
 use crate::listing::Listing;
-
-/// A word under more headings than this keeps only its strongest, which bounds the cost of a search.
-const HEADINGS_A_WORD: usize = 40;
 
 const OFTEN: f32 = 0.5;
 

@@ -29,6 +29,11 @@ pub const RESPECTS: [(&str, u64); 5] = [
 pub const MATERIAL: u64 = (1 << 44) - 1;
 /// The materials from cashmere to fur.
 pub const CLOTH_OR_LEATHER: u64 = (1 << 9) - 1;
+/// Those less the synthetic and the artificial.
+pub const NATURAL: u64 = CLOTH_OR_LEATHER & !(0b11 << 5);
+/// Synthetic textile, or plastic.
+pub const MAN_MADE: u64 = 1 << 5 | 1 << 10 | 1 << 32;
+pub const WOVEN: u64 = 1 << 49;
 /// The wearers but the first, which is a baby.
 pub const SEX: u64 = 0xe << 44;
 pub const PORTION: u64 = 0xf << 60;
@@ -80,6 +85,11 @@ impl Word {
         start..start + u32::from(self.subheadings)
     }
 
+    /// Whether it may be under more headings than are listed for it.
+    pub fn is_widespread(&self) -> bool {
+        usize::from(self.headings) == HEADINGS_A_WORD
+    }
+
     /// The chapters that use it most, with their shares.
     pub fn chapters(&self) -> impl Iterator<Item = (usize, f32)> + use<> {
         let bytes = self.chapters.to_le_bytes();
@@ -95,8 +105,6 @@ impl Word {
 /// An entry of the lexicon.
 #[derive(Clone, Debug)]
 pub struct Name {
-    /// Its second-rarest word: most names are ruled out by this alone.
-    pub witness: u32,
     /// None for a phrase that only hides its words, as the colour "wine red" does.
     pub subheading: Option<u32>,
     /// A brand, or a word with other meanings.
@@ -144,6 +152,8 @@ const LINKED: u32 = 1 << 10;
 const SORTS_FROM: u32 = 16;
 const MARK_FROM: u32 = 24;
 const CUES_FROM: u32 = 8;
+/// A word under more headings than this keeps only its strongest, which bounds the cost of a search.
+const HEADINGS_A_WORD: usize = 40;
 const NAME_CELLS: usize = 4;
 /// Each table starts at a multiple of this, so that no word's row lies across two cache lines.
 const CACHE_LINE: usize = 64;
@@ -164,11 +174,12 @@ impl Index {
         }
     }
 
-    /// The names whose rarest word this is.
-    pub fn names(&self, word: &Word) -> impl Iterator<Item = Name> {
-        self.lists.wide_rows::<NAME_CELLS>(word.name_cells()).map(
-            |[witness, subheading, start, shape]| Name {
-                witness,
+    /// The names whose rarest word this is, and whose second-rarest may be there too, which rules out most.
+    pub fn names(&self, word: &Word, may_have: impl Fn(u32) -> bool) -> impl Iterator<Item = Name> {
+        self.lists
+            .wide_rows::<NAME_CELLS>(word.name_cells())
+            .filter(move |&[witness, ..]| may_have(witness))
+            .map(|[_, subheading, start, shape]| Name {
                 subheading: (subheading != NO_SUBHEADING).then_some(subheading),
                 weak: shape & WEAK != 0,
                 rigid: shape & RIGID != 0,
@@ -176,8 +187,7 @@ impl Index {
                 sorts: (shape >> SORTS_FROM) as u8,
                 mark: Mark::ALL[(shape >> MARK_FROM) as usize],
                 words: start..start + (shape & 0xff),
-            },
-        )
+            })
     }
 
     pub fn words_of(&self, name: &Name) -> impl Iterator<Item = u32> + Clone {

@@ -82,6 +82,7 @@ keyed! {
         OtherChemistry = "other chemistry",
         Cordless = "cordless",
         Empty = "empty",
+        Imitation = "imitation",
     }
 }
 

@@ -56,7 +56,7 @@ impl Goods {
             .as_ref()
             .map_or(description, |translation| &translation.english);
         let mut found = Matches::new();
-        matches::find(&INDEX, &reading.terms, &mut found);
+        matches::find(&INDEX, &reading, &mut found);
 
         let mut goods = Self::of_names(&reading, &found, description, english);
         if let Some(subheading) = subheading {

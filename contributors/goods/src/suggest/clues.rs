@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::best::Best;
 use super::weights::Search;
 use crate::index::{Role, Word};
 use crate::matches::Match;
@@ -22,7 +23,7 @@ pub struct Clue<'a> {
 }
 
 pub struct Clues<'a> {
-    pub clues: SmallVec<[Clue<'a>; 24]>,
+    pub clues: SmallVec<[Clue<'a>; MOST]>,
     /// The term that says what the thing is, if the description is a plain phrase.
     pub head: Option<usize>,
     /// How far it reads like a shop's line, with sizes, colours and makers, from 0 to 1.
@@ -47,55 +48,46 @@ impl<'a> Clues<'a> {
                     && terms[at].clause == Clause::Main
             });
         let before_name = starts.fold(0, |all, at| all | 1 << (at - 1)) & !named;
-        let mut clues = SmallVec::<[Clue; 24]>::new();
+        let mut weightiest = Best::<(usize, f32), MOST>::default();
         let mut trimmings = reading.unknown + reading.numbers;
+        let mut substance = UNKNOWN_WORD * f32::from(reading.unknown) + f32::EPSILON;
         for (at, term) in terms.iter().enumerate() {
             trimmings += u8::from(term.repaired || term.word.role == Role::Filler);
-            // "Not knitted" and "with cotton bag" say nothing of the goods' own make.
-            let is_own = term.clause != Clause::Extra || term.word.tags == 0;
             let describes = describing >> at & 1 == 1;
-            if is_own
-                && (!describes || term.word.tags != 0)
-                && (term.is_telling() || term.word.role == Role::Vague)
-                && terms[..at].iter().all(|earlier| earlier.id != term.id)
-            {
-                let weight = term.word.rarity
-                    * trust(term, weights)
-                    * share_if(named >> at & 1 == 1, weights.word_in_name);
-                let modifying = share_if(before_name >> at & 1 == 1, weights.word_before_name);
-
-                clues.push(Clue {
-                    word: &term.word,
-                    weight: weight * modifying,
-                    share: if describes {
-                        0.0
-                    } else {
-                        term.word.rarity * modifying
-                    },
-                    describes,
-                });
+            if !is_clue(term, describes) {
+                continue;
             }
-        }
-        let substance = clues.iter().map(|clue| clue.share).sum::<f32>()
-            + UNKNOWN_WORD * f32::from(reading.unknown)
-            + f32::EPSILON;
-        if clues.len() > MOST {
-            clues.select_nth_unstable_by(MOST, |a, b| b.weight.total_cmp(&a.weight));
-            clues.truncate(MOST);
+            let said =
+                term.word.rarity * share_if(before_name >> at & 1 == 1, weights.word_before_name);
+            let weight =
+                said * trust(term, weights) * share_if(named >> at & 1 == 1, weights.word_in_name);
+            let said = if describes { 0.0 } else { said };
+            substance += said;
+            weightiest.offer(weight, || (at, said));
         }
         let scale = (substance + 0.3).powf(-weights.length);
-        for clue in &mut clues {
-            clue.weight *= scale;
-            clue.share /= substance;
-        }
+        let clues = weightiest.iter().map(|(weight, &(at, said))| Clue {
+            word: &terms[at].word,
+            weight: weight * scale,
+            share: said / substance,
+            describes: describing >> at & 1 == 1,
+        });
         let trimmings = f32::from(trimmings);
         Self {
-            clues,
+            clues: clues.collect(),
             head: head(terms, describing),
             retail: trimmings / (trimmings + 1.0),
             substance,
         }
     }
+}
+
+fn is_clue(term: &Term, describes: bool) -> bool {
+    let is_tagged = term.word.tags != 0;
+    // "Not knitted" and "with cotton bag" say nothing of the goods' own make.
+    let is_own = term.clause != Clause::Extra || !is_tagged;
+    let is_telling = term.is_telling() || term.word.role == Role::Vague;
+    is_own && is_telling && !term.is_repeat && (is_tagged || !describes)
 }
 
 /// The last noun of the first phrase: "machine" in "nut shelling machine, electric".

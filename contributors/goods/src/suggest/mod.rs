@@ -9,6 +9,7 @@ mod clues;
 mod confidence;
 mod describing;
 mod features;
+mod headings;
 mod ranking;
 mod tags;
 mod votes;
@@ -97,6 +98,9 @@ impl Suggester {
         let mut reading = Reading::default();
         reading.read(&self.index, description, true);
         let as_written = self.suggest_for(&reading, neighbours);
+        if reading.is_plainly_english() {
+            return as_written;
+        }
         // The shipper's own catalogue speaks the shipper's language.
         let is_catalogued = as_written.best().is_some_and(|best| {
             neighbours
@@ -153,7 +157,7 @@ impl Suggester {
     /// None if the description is vague.
     fn shortlist_for(&self, reading: &Reading, neighbours: &[Neighbour]) -> Option<Shortlist> {
         let mut names = Matches::new();
-        matches::find(&self.index, &reading.terms, &mut names);
+        matches::find(&self.index, reading, &mut names);
         if reading.is_vague()
             && !names
                 .iter()

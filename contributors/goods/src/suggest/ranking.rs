@@ -1,17 +1,15 @@
-//! Picks the likeliest headings, then scores each of their subheadings.
-
-use std::cell::RefCell;
+//! Scores each subheading of the likeliest headings.
 
 use smallvec::SmallVec;
 
 use super::best::Best;
+use super::headings::{self, Case};
 use super::votes::Ballot;
 
 /// How many are ranked in full.
 pub const CANDIDATES: usize = 8;
-const HEADINGS: usize = 5;
 /// A heading this far behind the best could not reach a confidence of 1.
-const OUT_OF_REACH: f32 = 6.0;
+const OUT_OF_REACH: f32 = 5.0;
 
 pub type Candidates = Best<Scored, CANDIDATES>;
 
@@ -23,9 +21,12 @@ pub struct Scored {
     pub explained: f32,
     /// The same for its heading.
     pub heading_explained: f32,
+    /// The sum of the votes in its heading.
+    pub heading_votes: f32,
     /// What the words earned for it, by its wording and by its names.
     pub by_text: f32,
     pub by_lexicon: f32,
+    pub heading_by_text: f32,
     /// The subheading that was found, where this is another of its family.
     pub found_as: u32,
     /// What it lost for its material, wearer and make.
@@ -38,93 +39,14 @@ pub struct Scored {
     pub tags: u64,
 }
 
-/// A heading whose subheadings are worth scoring.
-#[derive(Clone, Copy, Default)]
-struct Lead {
-    heading: u32,
-    explained: f32,
-}
-
-/// A score and an explained share for each heading, all zero between searches, and which a search has touched.
-#[derive(Default)]
-struct Tally {
-    totals: Vec<[f32; 2]>,
-    touched: Vec<u32>,
-}
-
-thread_local! {
-    static TALLY: RefCell<Tally> = RefCell::default();
-}
-
-impl Tally {
-    fn add(&mut self, heading: u32, score: f32, explained: f32) {
-        let totals = &mut self.totals[heading as usize];
-        if totals[0] == 0.0 {
-            self.touched.push(heading);
-        }
-        *totals = [
-            totals[0] + score.max(f32::MIN_POSITIVE),
-            totals[1] + explained,
-        ];
-    }
-}
-
 pub fn rank(ballot: &Ballot) -> Candidates {
-    let leads = TALLY.with_borrow_mut(|tally| best_headings(ballot, tally));
     let mut best = Best::default();
     let mut top = f32::MIN;
-    for (score, lead) in leads.iter() {
+    for (score, case) in headings::best(ballot).iter() {
         top = top.max(score);
         if score > top - OUT_OF_REACH {
-            score_subheadings(ballot, lead, score, &mut best);
+            score_subheadings(ballot, case, score, &mut best);
         }
-    }
-    best
-}
-
-/// A heading's score counts its strongest vote in full.
-fn best_headings(ballot: &Ballot, tally: &mut Tally) -> Best<Lead, HEADINGS> {
-    let index = ballot.index;
-    let clues = &ballot.clues;
-    tally.totals.resize(index.heading_count(), [0.0; 2]);
-    for vote in &ballot.votes {
-        tally.add(
-            vote.heading,
-            vote.strength(ballot.weights) - tally.totals[vote.heading as usize][0],
-            0.0,
-        );
-    }
-    let mut chapters = [0.0; 100];
-    for clue in clues.clues.iter().filter(|clue| !clue.describes) {
-        for posting in index.headings_with(clue.word) {
-            let belonging = ballot.weights.heading_text * posting.in_text
-                + ballot.weights.heading_lexicon * posting.in_lexicon;
-            tally.add(posting.target, clue.weight * belonging, clue.share);
-        }
-        clue.word.chapters().for_each(|(chapter, share)| {
-            chapters[chapter] += ballot.weights.chapter * share * clue.weight
-        });
-    }
-    for (chapter, share) in clues
-        .head
-        .iter()
-        .flat_map(|&head| ballot.terms[head].word.chapters())
-    {
-        chapters[chapter] += ballot.weights.head_chapter * share * (1.0 - clues.retail);
-    }
-    let prior = ballot.weights.prior + ballot.weights.retail_prior * clues.retail;
-    let mut best = Best::default();
-    for id in tally.touched.drain(..) {
-        let [score, explained] = std::mem::take(&mut tally.totals[id as usize]);
-        let heading = index.heading(id);
-        let score = score
-            + ballot.weights.explained * explained * explained
-            + chapters[heading.chapter]
-            + prior * heading.prior;
-        best.offer(score, || Lead {
-            heading: id,
-            explained,
-        });
     }
     best
 }
@@ -139,9 +61,9 @@ struct Earnings {
     by_lexicon: f32,
 }
 
-fn score_subheadings(ballot: &Ballot, lead: &Lead, heading_score: f32, best: &mut Candidates) {
+fn score_subheadings(ballot: &Ballot, case: &Case, heading_score: f32, best: &mut Candidates) {
     let Ballot { index, weights, .. } = ballot;
-    let ids = index.heading(lead.heading).subheadings;
+    let ids = index.heading(case.heading).subheadings;
     let mut earnings = SmallVec::<[Earnings; 48]>::new();
     earnings.extend(ids.clone().map(|id| Earnings {
         score: weights.breadth * index.subheading(id).breadth,
@@ -149,18 +71,24 @@ fn score_subheadings(ballot: &Ballot, lead: &Lead, heading_score: f32, best: &mu
     }));
     let earnings = &mut earnings[..];
     let mut strongest = 0.0_f32;
+    let mut heading_votes = 0.0;
     for vote in ballot
         .votes
         .iter()
-        .filter(|vote| vote.heading == lead.heading)
+        .filter(|vote| vote.heading == case.heading)
     {
+        heading_votes += vote.strength(weights);
         let own = (1.0 - weights.sibling) * vote.strength(weights);
         strongest = strongest.max(own);
         earnings[(vote.subheading - ids.start) as usize].score += own;
     }
     // A material chooses among the subheadings, and gives the heading no lead over another.
     let mut best_material = 0.0_f32;
-    for clue in &ballot.clues.clues {
+    for (nth, clue) in ballot.clues.clues.iter().enumerate() {
+        let is_in_heading = case.clues >> nth & 1 == 1;
+        if !(is_in_heading || clue.describes || clue.word.is_widespread()) {
+            continue;
+        }
         for posting in index.subheadings_with(clue.word, &ids) {
             let earned = &mut earnings[(posting.target - ids.start) as usize];
             let belonging = weights.subheading_text * posting.in_text
@@ -183,8 +111,10 @@ fn score_subheadings(ballot: &Ballot, lead: &Lead, heading_score: f32, best: &mu
         best.offer(score, || Scored {
             id,
             found_as: id,
+            heading_votes,
+            heading_by_text: case.by_text,
             explained: earned.explained,
-            heading_explained: lead.explained,
+            heading_explained: case.explained,
             by_text: earned.by_text,
             by_lexicon: earned.by_lexicon,
             ..Scored::default()

@@ -6,7 +6,7 @@ use super::ranking::{Candidates, Scored};
 use super::votes::Ballot;
 use super::weights::Search;
 use crate::index::{MATERIAL, RESPECTS, Role};
-use crate::matches::bits;
+use crate::places::bits;
 use crate::reading::{Clause, Term};
 
 /// A member that fits by a wide tag ("textile") yields to one that fits by a narrow one ("silk").
@@ -86,14 +86,15 @@ fn weigh_family(
 }
 
 fn loss(own: u64, stated: u64, implied: u64, weights: &Search) -> f32 {
-    match (own, stated) {
-        (_, 0) if own == implied || own & implied != 0 => 0.0,
-        (_, 0) => weights.unstated_tag,
-        (0, _) => WIDER_TAG / 2.0,
-        _ if own & stated == 0 => weights.contradicted_tag + WIDER_TAG,
-        _ if (own & stated).trailing_zeros() > stated.trailing_zeros() => WIDER_TAG,
-        _ => 0.0,
+    if stated == 0 {
+        let is_implied = (own == implied) | (own & implied != 0);
+        return f32::from(!is_implied) * weights.unstated_tag;
     }
+    let narrowest = stated & stated.wrapping_neg();
+    let is_wider = f32::from(own & narrowest == 0);
+    let is_contradicted = f32::from(own & stated == 0);
+    let loss = is_wider * WIDER_TAG + is_contradicted * weights.contradicted_tag;
+    if own == 0 { WIDER_TAG / 2.0 } else { loss }
 }
 
 /// The tags that a description gives the goods.

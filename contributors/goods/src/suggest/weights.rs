@@ -26,7 +26,7 @@ macro_rules! numbers {
             }
 
             pub fn dot(&self, other: &Self) -> f32 {
-                0.0 $(+ self.$field * other.$field)*
+                $crate::suggest::weights::sum(&[$(self.$field * other.$field),*])
             }
         }
 
@@ -38,6 +38,16 @@ macro_rules! numbers {
     };
 }
 pub(super) use numbers;
+
+/// Adds in four lanes, since in one each addition would wait for the last.
+pub(super) fn sum<const N: usize>(terms: &[f32; N]) -> f32 {
+    let (fours, rest) = terms.as_chunks::<4>();
+    let mut lanes = [0.0; 4];
+    for four in fours {
+        lanes = std::array::from_fn(|lane| lanes[lane] + four[lane]);
+    }
+    lanes.iter().chain(rest).sum()
+}
 
 numbers! {
     /// The weights by which candidates are found.

@@ -40,7 +40,7 @@ fn the_lexicon_is_large_and_reaches_all_96_chapters() {
         .map(|(code, name)| (&code[..2], name))
         .unzip();
     assert_eq!(chapters.len(), 96);
-    assert!(names.len() > 24_000, "{}", names.len());
+    assert!(names.len() > 26_000, "{}", names.len());
     assert!(!names.contains(""));
 }
 

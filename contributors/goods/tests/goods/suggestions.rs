@@ -98,6 +98,33 @@ fn a_foreign_word_that_is_spelt_as_an_english_one_gets_no_code() {
 }
 
 #[test]
+fn foreign_keywords_do_not_make_a_long_english_title_foreign() {
+    let title = "Waterproof Travel Backpack Laptop Bag School Rucksack Hiking Camping Daypack Sac A Dos Homme Tasche";
+    assert_eq!(suggest(title).best().unwrap().hs_code, "420292");
+}
+
+#[test]
+fn a_long_title_in_another_language_gets_no_code() {
+    for title in [
+        "Wasserdichter Rucksack für Damen und Herren mit Laptop Fach und USB Port, Tasche für Schule, Sport und Camping",
+        "Mochila impermeable de viaje para hombre y mujer con cable USB, bolsa para laptop, tablet, camping y golf",
+    ] {
+        assert_eq!(
+            suggest(title).abstention,
+            Some(Abstention::Foreign),
+            "{title}"
+        );
+    }
+}
+
+#[test]
+fn only_a_short_line_is_repaired() {
+    let padded = format!("drss{}", " new".repeat(20));
+    assert!(suggest("drss").best().is_some());
+    assert_eq!(suggest(&padded).best(), None);
+}
+
+#[test]
 fn stating_what_the_tariff_splits_on_raises_confidence() {
     let silent = suggest("trousers");
     let stated = suggest("women's woven cotton trousers");
