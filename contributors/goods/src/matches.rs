@@ -52,51 +52,53 @@ impl Match {
 
     /// Whether it could be what the description is about.
     pub fn is_firm(&self) -> bool {
-        self.subheading.is_some() && !self.weak && !self.hidden && self.gaps == 0
+        // With no branch, since none could be predicted.
+        self.subheading.is_some() & !self.weak & !self.hidden & (self.gaps == 0)
     }
 
     /// "T-shirt" hides "shirt", and also the "men's shirt" scattered through "men's cotton t-shirt".
     pub fn hides(&self, other: &Self) -> bool {
-        let contains = self.terms != other.terms && self.terms & other.terms == other.terms;
-        let takes_head =
-            other.gaps > 0 && self.terms >> other.head & 1 == 1 && self.terms & !other.terms != 0;
-        self.gaps == 0 && (contains || takes_head)
+        let taken = if other.gaps > 0 {
+            1 << other.head
+        } else {
+            other.terms
+        };
+        let has_more = self.terms & !other.terms != 0;
+        (self.gaps == 0) & has_more & (self.terms & taken == taken)
     }
 }
 
-pub fn find(index: &Index, terms: &[Term], matches: &mut Matches) {
-    let mut present = [0_u64; 16];
-    let bit = |word: u32| ((word >> 6) as usize % 16, 1 << (word % 64));
-    terms
-        .iter()
-        .map(|term| bit(term.id))
-        .for_each(|(cell, bit)| present[cell] |= bit);
-    for (at, term) in terms.iter().enumerate() {
-        for name in index.names(&term.word) {
-            let (cell, bit) = bit(name.witness);
-            if present[cell] & bit != 0 && matches.len() < MOST {
-                matches.extend(locate(index, &name, terms, at));
+pub fn find(index: &Index, reading: &Reading, matches: &mut Matches) {
+    for (at, term) in reading.terms.iter().enumerate() {
+        for name in index.names(&term.word, |word| reading.places.may_have(word)) {
+            if matches.len() < MOST
+                && let Some(found) = locate(index, &name, reading, at)
+            {
+                matches.push(found);
             }
         }
     }
-    for at in 0..matches.len() {
-        let own = matches[at];
-        matches[at].hidden = matches.iter().any(|other| other.hides(&own));
+    let is_whole = |name: &&Match| name.gaps == 0 && !name.is_one_word();
+    let wholes: SmallVec<[Match; 16]> = matches.iter().filter(is_whole).copied().collect();
+    let wholes = &wholes[..];
+    for name in matches {
+        name.hidden = wholes.iter().any(|whole| whole.hides(name));
     }
 }
 
 /// Takes each of the name's words where it stands nearest to the term `anchor`.
-fn locate(index: &Index, name: &Name, terms: &[Term], anchor: usize) -> Option<Match> {
+fn locate(index: &Index, name: &Name, reading: &Reading, anchor: usize) -> Option<Match> {
+    let terms = &reading.terms[..];
     let words = index.words_of(name);
     let offset = words.clone().position(|word| word == terms[anchor].id)?;
     let mut covered = 0_u64;
     let mut head = 0;
     let mut in_order = true;
     let mut only_materials = true;
-    for (nth, word) in words.enumerate() {
-        let free = (0..terms.len()).filter(|&at| terms[at].id == word && covered >> at & 1 == 0);
-        let at = free.min_by_key(|&at| (at + offset).abs_diff(anchor + nth))?;
-        in_order &= nth == 0 || at > head;
+    for (word, wanted) in words.zip(anchor as isize - offset as isize..) {
+        let free = reading.terms_for(word).filter(|at| covered >> at & 1 == 0);
+        let at = free.min_by_key(|&at| wanted.abs_diff(at as isize))?;
+        in_order &= covered == 0 || at > head;
         only_materials &= terms[at].word.tags & MATERIAL != 0;
         (covered, head) = (covered | 1 << at, at);
     }
@@ -120,7 +122,9 @@ fn locate(index: &Index, name: &Name, terms: &[Term], anchor: usize) -> Option<M
         && (first.part != last.part
             || !in_order && first.phrase == last.phrase && terms[head].word.tags & MATERIAL != 0);
     let weak = name.weak || only_materials;
-    (!straddles && !is_bent && !is_turned).then_some(Match {
+    // A "faux leather jacket" is no leather jacket.
+    let is_misread = straddles || is_bent || is_turned || first.is_imitation;
+    (!is_misread).then_some(Match {
         subheading: name.subheading,
         terms: covered,
         head: head as u8,
