@@ -41,3 +41,4 @@ pub use import::{ImportError, Imported, import};
 pub use locate::{Doubt, Located};
 pub use normalise::{Normalised, NotACountry, PostcodeFault};
 pub use places::{Coverage, OpenError, Places, credits};
+pub use postcode::start_of_postcode;

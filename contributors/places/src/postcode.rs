@@ -14,6 +14,11 @@ pub(crate) fn is_military_zip(zip: &str) -> bool {
     zip.len() >= 5 && MILITARY_ZIPS.iter().any(|prefix| zip.starts_with(prefix))
 }
 
+/// The first eight letters and digits of a postcode, in upper case.
+pub fn start_of_postcode(text: &str) -> CompactString {
+    Code::new(text).text()
+}
+
 /// The letters and digits of a postcode in upper case, packed so that codes sort as text does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Code(pub(crate) u64);
@@ -52,7 +57,7 @@ impl Code {
     }
 
     pub(crate) fn text(self) -> CompactString {
-        self.bytes().map(char::from).collect()
+        CompactString::from_utf8(&self.0.to_be_bytes()[..self.len()]).unwrap_or_default()
     }
 
     fn tail(count: usize) -> u64 {

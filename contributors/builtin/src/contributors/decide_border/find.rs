@@ -1,6 +1,6 @@
 //! Finds the territory that an address lies in: by its postcode if that will do, and else by its names.
 
-use waybill_places::{Doubt, Located, Places};
+use waybill_places::{Doubt, Located, Places, start_of_postcode};
 use waybill_schemas::{Address, AddressKind, Text};
 
 use crate::atlas::{ATLAS, Part, Territory, plain_name};
@@ -125,18 +125,10 @@ fn begins(text: &str, start: &str) -> bool {
     start.len() <= text.len() && text.bytes().zip(start.bytes()).all(|(a, b)| a == b)
 }
 
-/// A postcode's first letters and digits. A row of zeros is a filler, and no postcode.
+/// A row of zeros is a filler, and no postcode.
 fn compacted(postcode: &str) -> Text {
-    if postcode.bytes().all(|byte| byte == b'0') {
-        return Text::default();
+    match postcode.bytes().all(|byte| byte == b'0') {
+        true => Text::default(),
+        false => start_of_postcode(postcode),
     }
-    let mut bytes = [0; 8];
-    let characters = postcode.bytes().filter(u8::is_ascii_alphanumeric);
-    let filled = bytes.iter_mut().zip(characters);
-    let mut length = 0;
-    for (slot, byte) in filled {
-        *slot = byte.to_ascii_uppercase();
-        length += 1;
-    }
-    Text::from_utf8(&bytes[..length]).unwrap_or_default()
 }
