@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::entry::Entry;
 use crate::{Board, Confidence, FactId, KeyLabel, Outcome, Value};
 
 #[derive(Clone, Serialize)]
@@ -40,32 +41,46 @@ impl Board {
         &'a self,
         facts: &'a [FactId],
     ) -> impl ExactSizeIterator<Item = Contribution<'a>> {
+        let entries = self.memory.trail.iter();
+        entries.map(move |entry| self.contribution(entry, facts))
+    }
+
+    /// The part of the trail whose contributors are `wanted`, by their indexes in the wiring.
+    pub fn trail_of(
+        &self,
+        wanted: impl Fn(usize) -> bool,
+    ) -> impl Iterator<Item = Contribution<'_>> {
+        let entries = self.memory.trail.iter();
+        let entries = entries.filter(move |entry| wanted(entry.contributor));
+        entries.map(|entry| self.contribution(entry, &[]))
+    }
+
+    #[inline(always)]
+    fn contribution(&self, entry: &Entry, facts: &[FactId]) -> Contribution<'_> {
         let memory = &self.memory;
-        memory.trail.iter().map(move |entry| {
-            let claim = entry.claim.map(|id| &memory.claims[id]);
-            let first_written = || memory.layout.members[entry.contributor].writes.first();
-            let fact = claim.map(|claim| &claim.fact).or_else(first_written);
-            let confidence = claim.map_or(0.into(), |claim| claim.confidence);
-            let is_kept = |id: usize| facts.contains(&memory.claims[id].fact) || !memory.stands(id);
-            let kept = entry.claim.filter(|&id| entry.is_new && is_kept(id));
-            Contribution {
+        let claim = entry.claim.map(|id| &memory.claims[id]);
+        let first_written = || memory.layout.members[entry.contributor].writes.first();
+        let fact = claim.map(|claim| &claim.fact).or_else(first_written);
+        let confidence = claim.map_or(0.into(), |claim| claim.confidence);
+        let is_kept = |id: usize| facts.contains(&memory.claims[id].fact) || !memory.stands(id);
+        let kept = entry.claim.filter(|&id| entry.is_new && is_kept(id));
+        Contribution {
+            pass: entry.pass,
+            contributor: memory.layout.name(entry.contributor),
+            fact: fact.map_or("", |&fact| &memory.layout.fact(fact).name),
+            key: claim.and_then(|claim| (memory.layout.fact(claim.fact).label)(claim.key)),
+            confidence,
+            outcome: entry.outcome,
+            value: kept.map(|id| memory.value_of(&memory.claims[id])),
+            likeness: Likeness {
                 pass: entry.pass,
-                contributor: memory.layout.name(entry.contributor),
-                fact: fact.map_or("", |&fact| &memory.layout.fact(fact).name),
-                key: claim.and_then(|claim| (memory.layout.fact(claim.fact).label)(claim.key)),
-                confidence,
-                outcome: entry.outcome,
-                value: kept.map(|id| memory.value_of(&memory.claims[id])),
-                likeness: Likeness {
-                    pass: entry.pass,
-                    contributor: entry.contributor as u32,
-                    fact: claim.map_or(0, |claim| claim.fact.index() as u32),
-                    key: claim.map_or(0, |claim| claim.key as u32),
-                    confidence: confidence.percent(),
-                    outcome: entry.outcome as u8,
-                },
-            }
-        })
+                contributor: entry.contributor as u32,
+                fact: claim.map_or(0, |claim| claim.fact.index() as u32),
+                key: claim.map_or(0, |claim| claim.key as u32),
+                confidence: confidence.percent(),
+                outcome: entry.outcome as u8,
+            },
+        }
     }
 
     /// The trail as the pass, the contributor's index in the wiring and the outcome, for counting.

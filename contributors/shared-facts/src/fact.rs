@@ -1,6 +1,6 @@
 //! A fact that outlives any one consignment.
 
-use compact_str::{CompactString, format_compact};
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -35,7 +35,18 @@ impl SharedFact {
 
 /// An id made from content. 96 bits are too many to hit on purpose, and few enough to hold inline.
 pub fn digest(bytes: &[u8]) -> CompactString {
-    let mut first = [0; 16];
-    first[4..].copy_from_slice(&Sha256::digest(bytes)[..12]);
-    format_compact!("{:024x}", u128::from_be_bytes(first))
+    const DIGITS: &[u8; 16] = b"0123456789abcdef";
+    let hash = Sha256::digest(bytes);
+    let digits: [[u8; 2]; 12] = std::array::from_fn(|at| {
+        [hash[at] >> 4, hash[at] & 0xf].map(|half| DIGITS[usize::from(half)])
+    });
+    CompactString::from_utf8(digits.as_flattened()).expect("digits are ASCII")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_digest_is_the_start_of_sha_256() {
+        assert_eq!(super::digest(b"abc"), "ba7816bf8f01cfea414140de");
+    }
 }

@@ -43,7 +43,7 @@ impl Table {
     pub(crate) fn get(&self, hash: u64) -> impl Iterator<Item = &Arc<SharedFact>> {
         let shard = &self.0[hash as usize % SHARDS];
         let tag = tag_of(hash);
-        let one = shard.tags.binary_search(&tag).map(|at| &shard.facts[at]);
+        let one = shard.place_of(tag).map(|at| &shard.facts[at]);
         let group = shard.groups.get(&tag).into_iter();
         one.into_iter()
             .chain(group.flat_map(|group| group.values()))
@@ -64,7 +64,7 @@ impl Table {
             Arc::make_mut(group).insert(fact.id.clone(), fact);
             return;
         }
-        match shard.tags.binary_search(&tag) {
+        match shard.place_of(tag) {
             Ok(at) => {
                 let both = [shard.take(at), fact].map(|fact| (fact.id.clone(), fact));
                 shard.groups.insert(tag, Arc::new(both.into()));
@@ -84,7 +84,7 @@ impl Table {
             if group.is_empty() {
                 shard.groups.remove(&tag);
             }
-        } else if let Ok(at) = shard.tags.binary_search(&tag)
+        } else if let Ok(at) = shard.place_of(tag)
             && shard.facts[at].id == id
         {
             shard.take(at);
@@ -97,6 +97,19 @@ impl Table {
 }
 
 impl Shard {
+    /// Where a tag is, or else would go. Tags are spread evenly, so its value nearly says where.
+    fn place_of(&self, tag: Tag) -> Result<usize, usize> {
+        let guess = ((u64::from(tag) * self.tags.len() as u64) >> Tag::BITS) as usize;
+        let (before, after) = self.tags.split_at(guess);
+        let too_late = before.iter().rev().take_while(|&&own| own >= tag).count();
+        let too_early = after.iter().take_while(|&&own| own < tag).count();
+        let at = guess - too_late + too_early;
+        match self.tags.get(at) == Some(&tag) {
+            true => Ok(at),
+            false => Err(at),
+        }
+    }
+
     fn take(&mut self, at: usize) -> Arc<SharedFact> {
         self.tags.remove(at);
         self.facts.remove(at)

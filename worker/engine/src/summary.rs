@@ -22,9 +22,7 @@ pub fn of<Fields, Facts, Trail>(
             .nth(place)
             .is_some_and(|one| one.family.is_some())
     };
-    let trail = board.trail().zip(board.outcomes());
-    let by_rules = trail.filter(|(_, (_, contributor, _))| is_rule(*contributor));
-    let steps = by_rules.map(|(entry, _)| TrailStep {
+    let steps = board.trail_of(is_rule).map(|entry| TrailStep {
         contributor: entry.contributor.into(),
         fact: entry.fact.into(),
         key: entry.key.map(|key| key.to_compact_string()),

@@ -73,7 +73,7 @@ pub(crate) fn millis(duration: Duration) -> i64 {
 }
 
 pub(crate) fn check_name(what: &str, name: &str) -> Result<()> {
-    let allowed = |c: char| c.is_alphanumeric() || "_-.:".contains(c);
+    let allowed = |c: char| matches!(c, '_' | '-' | '.' | ':') || c.is_alphanumeric();
     if name.is_empty() || name.len() > LONGEST_NAME || !name.chars().all(allowed) {
         return Err(Error::Invalid(format!(
             "the name of a {what} is 1 to {LONGEST_NAME} letters, digits or any of _ - . :"

@@ -9,12 +9,21 @@ use super::{Step, Value};
 const RAW_JSON: &str = "$serde_json::private::RawValue";
 
 type Error = std::fmt::Error;
-type Picked = Result<Value, Error>;
+type Picked = Result<(), Error>;
 
 /// What has no counterpart in the language is missing.
-#[inline(never)]
 pub(crate) fn pick(data: &(impl Serialize + ?Sized), path: &[Step]) -> Value {
-    data.serialize(Picker(path)).unwrap_or_default()
+    let mut found = Value::Null;
+    pick_into(&mut found, data, path);
+    found
+}
+
+/// Handing the value back up through every level would cost more than finding it.
+#[inline(never)]
+fn pick_into(found: &mut Value, data: &(impl Serialize + ?Sized), path: &[Step]) {
+    if data.serialize(Picker { path, found }).is_err() {
+        *found = Value::Null;
+    }
 }
 
 /// The shortest decimal that reads back as `float`. A [`Decimal`] that went out as one comes back exact.
@@ -30,26 +39,33 @@ fn exact(float: f64) -> Option<Decimal> {
     Decimal::from_literal(&float.to_string())
 }
 
-struct Picker<'a>(&'a [Step]);
+/// Leaves `found` alone if the path leads nowhere.
+struct Picker<'a> {
+    path: &'a [Step],
+    found: &'a mut Value,
+}
 
 impl<'a> Picker<'a> {
+    #[inline(always)]
     fn leaf(self, value: impl Into<Value>) -> Picked {
-        Ok(if self.0.is_empty() {
-            value.into()
-        } else {
-            Value::Null
-        })
+        if self.path.is_empty() {
+            *self.found = value.into();
+        }
+        Ok(())
     }
 
+    #[inline(always)]
     fn open(self, is_raw: bool) -> Result<Parts<'a>, Error> {
         Ok(Parts {
-            path: self.0,
-            wanted: match self.0 {
+            wanted: match self.path {
                 [Step::Field(name), ..] => name,
                 _ => "",
             },
+            picker: self,
             is_raw,
-            ..Parts::default()
+            count: 0,
+            key: None,
+            all: None,
         })
     }
 }
@@ -63,15 +79,15 @@ macro_rules! numbers {
 }
 
 impl<'a> ser::Serializer for Picker<'a> {
-    type Ok = Value;
+    type Ok = ();
     type Error = Error;
     type SerializeSeq = Parts<'a>;
     type SerializeTuple = Parts<'a>;
-    type SerializeTupleStruct = Impossible<Value, Error>;
-    type SerializeTupleVariant = Impossible<Value, Error>;
+    type SerializeTupleStruct = Impossible<(), Error>;
+    type SerializeTupleVariant = Impossible<(), Error>;
     type SerializeMap = Parts<'a>;
     type SerializeStruct = Parts<'a>;
-    type SerializeStructVariant = Impossible<Value, Error>;
+    type SerializeStructVariant = Impossible<(), Error>;
 
     numbers! {
         serialize_i8: i8, serialize_i16: i16, serialize_i32: i32, serialize_i64: i64,
@@ -99,11 +115,11 @@ impl<'a> ser::Serializer for Picker<'a> {
     }
 
     fn serialize_bytes(self, _: &[u8]) -> Picked {
-        Ok(Value::Null)
+        Ok(())
     }
 
     fn serialize_none(self) -> Picked {
-        Ok(Value::Null)
+        Ok(())
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Picked {
@@ -111,11 +127,11 @@ impl<'a> ser::Serializer for Picker<'a> {
     }
 
     fn serialize_unit(self) -> Picked {
-        Ok(Value::Null)
+        Ok(())
     }
 
     fn serialize_unit_struct(self, _: &str) -> Picked {
-        Ok(Value::Null)
+        Ok(())
     }
 
     fn serialize_unit_variant(self, _: &str, _: u32, variant: &str) -> Picked {
@@ -133,11 +149,12 @@ impl<'a> ser::Serializer for Picker<'a> {
         variant: &str,
         value: &T,
     ) -> Picked {
-        Ok(Value::record([(variant.into(), Value::of(value))])
-            .at(self.0)
-            .clone())
+        let whole = Value::record([(variant.into(), Value::of(value))]);
+        *self.found = whole.at(self.path).clone();
+        Ok(())
     }
 
+    #[inline(always)]
     fn serialize_seq(self, _: Option<usize>) -> Result<Parts<'a>, Error> {
         self.open(false)
     }
@@ -150,6 +167,7 @@ impl<'a> ser::Serializer for Picker<'a> {
         self.open(false)
     }
 
+    #[inline(always)]
     fn serialize_struct(self, name: &str, _: usize) -> Result<Parts<'a>, Error> {
         self.open(name == RAW_JSON)
     }
@@ -184,26 +202,25 @@ impl<'a> ser::Serializer for Picker<'a> {
 }
 
 /// Gathers every part at the end of a path. Before that, it keeps only the one that leads on.
-#[derive(Default)]
 struct Parts<'a> {
-    path: &'a [Step],
+    picker: Picker<'a>,
     /// The name in the path's first step.
     wanted: &'a str,
     is_raw: bool,
     count: usize,
-    key: Text,
-    all: Vec<(Text, Value)>,
-    found: Value,
+    key: Option<Text>,
+    all: Option<Vec<(Text, Value)>>,
 }
 
 impl Parts<'_> {
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, name: &str, part: &(impl Serialize + ?Sized)) -> Result<(), Error> {
-        match self.path {
-            [] => self.keep(name, part),
-            [Step::Field(_), rest @ ..] if self.wanted == name => self.found = pick(part, rest),
+        let found = &mut *self.picker.found;
+        match self.picker.path {
+            [] => self.all = Some(with_part(self.all.take(), name, part)),
+            [Step::Field(_), rest @ ..] if self.wanted == name => pick_into(found, part, rest),
             [Step::Index(wanted), rest @ ..] if *wanted == self.count => {
-                self.found = pick(part, rest)
+                pick_into(found, part, rest)
             }
             _ => {}
         }
@@ -211,23 +228,38 @@ impl Parts<'_> {
         Ok(())
     }
 
-    /// Out of line, so that passing over a field is only a comparison.
-    #[inline(never)]
-    fn keep(&mut self, name: &str, part: &(impl Serialize + ?Sized)) {
-        self.all.push((name.into(), Value::of(part)));
-    }
-
+    #[inline(always)]
     fn finish(self, whole: impl FnOnce(Vec<(Text, Value)>) -> Value) -> Picked {
-        Ok(if self.path.is_empty() {
-            whole(self.all)
-        } else {
-            self.found
-        })
+        if self.picker.path.is_empty() {
+            *self.picker.found = whole(self.all.unwrap_or_default());
+        }
+        Ok(())
     }
 }
 
+/// Out of line, and by value, so that passing over a field is only a comparison in registers.
+#[inline(never)]
+fn with_part(
+    all: Option<Vec<(Text, Value)>>,
+    name: &str,
+    part: &(impl Serialize + ?Sized),
+) -> Vec<(Text, Value)> {
+    let mut all = all.unwrap_or_default();
+    all.push((name.into(), Value::of(part)));
+    all
+}
+
+/// The value that a piece of JSON spells.
+#[cold]
+fn parsed(raw: &(impl Serialize + ?Sized)) -> Value {
+    let json = Value::of(raw).to_string();
+    let number = Decimal::from_literal(&json).map(Value::Number);
+    let whole = number.or_else(|| serde_json::from_str(&json).ok());
+    whole.unwrap_or_default()
+}
+
 impl ser::SerializeSeq for Parts<'_> {
-    type Ok = Value;
+    type Ok = ();
     type Error = Error;
 
     fn serialize_element<T: Serialize + ?Sized>(&mut self, member: &T) -> Result<(), Error> {
@@ -240,7 +272,7 @@ impl ser::SerializeSeq for Parts<'_> {
 }
 
 impl ser::SerializeTuple for Parts<'_> {
-    type Ok = Value;
+    type Ok = ();
     type Error = Error;
 
     fn serialize_element<T: Serialize + ?Sized>(&mut self, member: &T) -> Result<(), Error> {
@@ -253,19 +285,19 @@ impl ser::SerializeTuple for Parts<'_> {
 }
 
 impl ser::SerializeMap for Parts<'_> {
-    type Ok = Value;
+    type Ok = ();
     type Error = Error;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Error> {
-        self.key = match Value::of(key) {
+        self.key = Some(match Value::of(key) {
             Value::Text(text) => text,
             other => other.to_string().into(),
-        };
+        });
         Ok(())
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
-        let key = std::mem::take(&mut self.key);
+        let key = self.key.take().unwrap_or_default();
         self.add(&key, value)
     }
 
@@ -275,10 +307,10 @@ impl ser::SerializeMap for Parts<'_> {
 }
 
 impl ser::SerializeStruct for Parts<'_> {
-    type Ok = Value;
+    type Ok = ();
     type Error = Error;
 
-    #[inline]
+    #[inline(always)]
     fn serialize_field<T: Serialize + ?Sized>(
         &mut self,
         name: &str,
@@ -287,16 +319,14 @@ impl ser::SerializeStruct for Parts<'_> {
         if !self.is_raw {
             return self.add(name, value);
         }
-        let json = Value::of(value).to_string();
-        let whole = Decimal::from_literal(&json).map(Value::Number);
-        let whole = whole.or_else(|| serde_json::from_str(&json).ok());
-        self.found = whole.unwrap_or_default().at(self.path).clone();
+        *self.picker.found = parsed(value).at(self.picker.path).clone();
         Ok(())
     }
 
+    #[inline(always)]
     fn end(self) -> Picked {
         match self.is_raw {
-            true => Ok(self.found),
+            true => Ok(()),
             false => self.finish(Value::record),
         }
     }
