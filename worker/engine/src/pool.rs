@@ -30,6 +30,7 @@ struct Task {
 /// It takes all that it is given: the caller bounds the work in flight.
 pub struct Pool {
     threads: usize,
+    has_providers: bool,
     queue: Sender<Task>,
     heavy_queue: Sender<Task>,
 }
@@ -54,6 +55,7 @@ impl Pool {
         }
         Ok(Self {
             threads,
+            has_providers: !engine.plan.load().providers.is_empty(),
             queue,
             heavy_queue,
         })
@@ -61,6 +63,11 @@ impl Pool {
 
     pub fn threads(&self) -> usize {
         self.threads
+    }
+
+    /// Whether records wait for providers, so that more must be in flight than the threads can work on.
+    pub fn has_providers(&self) -> bool {
+        self.has_providers
     }
 
     pub fn submit(&self, batch: Batch) -> Ticket {

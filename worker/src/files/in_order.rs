@@ -6,8 +6,9 @@ use anyhow::{Context, Result, bail};
 
 use crate::engine::{Batch, Engine, Pool};
 
+const BATCHES_A_THREAD: usize = 4;
 /// Enough to keep a provider's calls overlapping; about 30 MB of records and events.
-const BATCHES_IN_FLIGHT: usize = 48;
+const BATCHES_WITH_A_PROVIDER: usize = 48;
 
 /// `read` submits batches for as long as it is told to go on. `take` gets each as every engine left it.
 pub fn enrich_in_order<const N: usize>(
@@ -19,9 +20,8 @@ pub fn enrich_in_order<const N: usize>(
         .into_iter()
         .map(Pool::new)
         .collect::<Result<Vec<_>, _>>()?;
-    let (send, in_flight) = crossbeam_channel::bounded::<Vec<_>>(
-        BATCHES_IN_FLIGHT.max(4 * engines[0].settings.threads()),
-    );
+    let room = pools.iter().map(batches_in_flight).max();
+    let (send, in_flight) = crossbeam_channel::bounded::<Vec<_>>(room.unwrap_or(1));
     let mut submit = move |batch| {
         send.send(
             pools
@@ -53,4 +53,12 @@ pub fn enrich_in_order<const N: usize>(
         )?;
     }
     reader.join().ok().context("the reading thread stopped")?
+}
+
+fn batches_in_flight(pool: &Pool) -> usize {
+    let for_threads = BATCHES_A_THREAD * pool.threads();
+    match pool.has_providers() {
+        true => for_threads.max(BATCHES_WITH_A_PROVIDER),
+        false => for_threads,
+    }
 }

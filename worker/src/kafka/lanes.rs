@@ -17,7 +17,8 @@ use super::{Fault, Worker, native};
 use crate::engine::{Batch, Pool, Record};
 
 /// Room in the lanes for each enriching thread, of which at least four are counted. The bytes
-/// are those of the records and of their events to come.
+/// are those of the records and of their events to come. Half as many records keep the threads
+/// busy if none waits for a provider.
 const ROOM: Load = Load {
     records: 512,
     bytes: 6 << 20,
@@ -40,9 +41,13 @@ pub struct Lanes {
 impl Lanes {
     pub fn new(pool: Arc<Pool>, worker: &Worker) -> Self {
         let shares = pool.threads().max(4);
+        let records = match pool.has_providers() {
+            true => ROOM.records,
+            false => ROOM.records / 2,
+        };
         Self {
             room: Load {
-                records: shares * ROOM.records,
+                records: shares * records,
                 bytes: shares * ROOM.bytes,
             },
             pool,

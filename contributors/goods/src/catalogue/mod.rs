@@ -81,9 +81,7 @@ impl Catalogue {
             let add = &mut |listing: Listing, row: &Row| catalogue.add(listing, row);
             Columns::of(&sheet)?.read(&sheet, nomenclature, add)?;
         }
-        for shelf in catalogue.accounts.values_mut() {
-            shelf.resemblances.weigh();
-        }
+        catalogue.accounts.values_mut().for_each(Shelf::finish);
         Ok(catalogue)
     }
 
@@ -212,6 +210,14 @@ impl Catalogue {
 }
 
 impl Shelf {
+    /// A tree that is built from keys in order has full nodes, and is a third smaller.
+    fn finish(&mut self) {
+        for tree in [&mut self.by_sku, &mut self.by_description] {
+            *tree = std::mem::take(tree).into_iter().collect();
+        }
+        self.resemblances.weigh();
+    }
+
     /// A name that several products have finds what they agree on. True if it did not have this code before.
     fn add_name(
         &mut self,

@@ -58,6 +58,10 @@ impl Providers {
         Self(wiring.contributors().enumerate().map(caller).collect())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().all(Option::is_none)
+    }
+
     pub fn ask(&self, calls: Vec<Call>, patience: Patience) -> Wait {
         let replies = calls.into_iter().map(
             |Call {
