@@ -6,7 +6,8 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Under a backlog, the default of a second keeps some 50 MB of librdkafka's freed buffers.
-const KEEP_FREED_MILLIS: std::ffi::c_long = 25;
+/// With much less than this, they are handed back and faulted in again at each commit.
+const KEEP_FREED_MILLIS: std::ffi::c_long = 100;
 
 fn main() -> std::process::ExitCode {
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, KEEP_FREED_MILLIS);
