@@ -1,7 +1,5 @@
 //! What each feature costs the worker: its rate with that feature, beside its rate without.
 
-use std::time::Instant;
-
 use serde_json::{Value, json};
 use waybill_schemas::avro;
 use waybill_tests::{Record, Scratch, Sender, block_on, run, through_slow_provider, waybill};
@@ -154,9 +152,6 @@ fn run_once(
         "{name}: {:.0} records/s, {:.1} µs of CPU each",
         result.per_second, result.cpu_micros
     );
-    let scraped = Instant::now();
-    worker.metrics();
-    let scrape = [scraped.elapsed().as_secs_f64(), 0., result.peak_megabytes];
     if let Some(store) = &store {
         eprintln!(
             "{name}: the store holds {:.0} bytes a record",
@@ -168,7 +163,6 @@ fn run_once(
     audit_with_skips(&pipeline, &backlog, skipped as usize);
     if name == POISON && extras.is_empty() {
         let letters = records as usize / 10;
-        extras.push(("a scrape of `/metrics`".into(), 1, scrape));
         extras.extend(["list", "redrive"].map(|action| {
             (
                 format!("`dlq {action}`, {letters} letters"),

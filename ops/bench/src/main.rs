@@ -21,6 +21,7 @@ mod recording;
 mod rivals;
 mod rules;
 mod samples;
+mod scrape;
 mod screening;
 mod stage;
 mod stores;
@@ -78,6 +79,8 @@ enum Part {
     Latency,
     /// The worker with a mapping, rules, stores, poison and the like, on a third of the backlog
     Features,
+    /// A scrape of `/metrics` while a backlog drains
+    Scrape,
     /// The wait of good records beside a partition of poison
     Storm,
     /// Counts in a backlog, the wait for a hold, and recording by more workers
@@ -134,6 +137,7 @@ fn main() {
             Part::Features => features::time(&stage, bench.records / 3, bench.rounds, &bench.only),
             Part::Recording => recording::time(&stage, bench.records * 3 / 10, &bench.only),
             Part::LargeStore => large_store::time(seed, bench.records as usize * 5, &bench.only),
+            Part::Scrape => scrape::time(&stage, bench.records),
             Part::Storm => storm::time(),
             Part::Commands => commands::time(seed, bench.rounds, &bench.only),
             Part::Checks => checks::time(seed, bench.rounds),
