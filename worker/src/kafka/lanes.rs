@@ -24,6 +24,9 @@ const ROOM: Load = Load {
     bytes: 6 << 20,
 };
 const SPARE_BATCHES: usize = 16;
+/// Publishing can wait for the producer's queue. After this many records the loop fills their room,
+/// so that the threads have work meanwhile.
+const PUBLISHED_A_TURN: usize = 128;
 
 pub struct Lanes {
     pool: Arc<Pool>,
@@ -36,6 +39,8 @@ pub struct Lanes {
     load: Load,
     room: Load,
     has_pause_due: bool,
+    /// Where the next turn of publishing starts, so that a busy lane keeps no other waiting.
+    next_lane: usize,
 }
 
 impl Lanes {
@@ -58,6 +63,7 @@ impl Lanes {
             spare: Vec::new(),
             load: Load::default(),
             has_pause_due: false,
+            next_lane: 0,
         }
     }
 
@@ -140,19 +146,27 @@ impl Lanes {
         }
     }
 
-    /// Offers each lane's finished records to `publish`, until it declines one. Says whether any was taken.
+    /// Offers each lane's finished records to `publish`, until it declines one or the turn is over.
+    /// Says whether any was taken, or some lane has yet to be asked.
     pub fn drain(
         &mut self,
         mut publish: impl FnMut(&Batch, &Record) -> Result<Published, Fault>,
     ) -> Result<bool, Fault> {
-        let mut any = false;
-        for lane in self.lanes.values_mut() {
+        let first = std::mem::take(&mut self.next_lane);
+        let mut published = 0;
+        let mut any = first > 0;
+        for (at, lane) in self.lanes.values_mut().enumerate().skip(first) {
             let before = lane.to_commit;
             while let Some(mut batch) = lane.publish_head(&mut publish)? {
+                published += batch.records.len();
                 self.load -= Load::of(&batch);
                 if self.spare.len() < SPARE_BATCHES {
                     batch.clear();
                     self.spare.push(batch);
+                }
+                if published >= PUBLISHED_A_TURN {
+                    self.next_lane = at + 1;
+                    return Ok(true);
                 }
             }
             any |= lane.to_commit != before;
