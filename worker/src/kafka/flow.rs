@@ -27,8 +27,8 @@ pub struct Flow {
     lag: LagWatch,
     cadence: Cadence,
     last_catch_up: Instant,
-    /// When a record was last published, or there was last room for one.
-    last_moved: Instant,
+    /// When there was last room for a record.
+    last_room: Instant,
     is_paused: bool,
     is_closed: bool,
     aborts_in_a_row: u32,
@@ -51,7 +51,7 @@ impl Flow {
             lag: LagWatch::start(&worker.connection, &worker.topics)?,
             cadence: Cadence::new(worker.options.commit_interval),
             last_catch_up: now,
-            last_moved: now,
+            last_room: now,
             is_paused: false,
             is_closed: false,
             aborts_in_a_row: 0,
@@ -107,12 +107,12 @@ impl Flow {
 
     fn review_pause(&mut self) {
         if !self.lanes.is_full() {
-            self.last_moved = Instant::now();
+            self.last_room = Instant::now();
         }
         if self.is_paused && self.lanes.is_half_empty() {
             tracing::info!("resumed");
             self.is_paused = false;
-        } else if !self.is_paused && self.last_moved.elapsed() > PAUSE_AFTER {
+        } else if !self.is_paused && self.last_room.elapsed() > PAUSE_AFTER {
             tracing::info!("paused, since the work in flight is not finishing");
             self.is_paused = true;
         }

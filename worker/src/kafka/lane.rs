@@ -53,6 +53,10 @@ impl Load {
             bytes: batch.footprint(),
         }
     }
+
+    pub fn fills(self, room: Self) -> bool {
+        self.records >= room.records || self.bytes >= room.bytes
+    }
 }
 
 impl AddAssign for Load {

@@ -85,7 +85,7 @@ impl Lanes {
     }
 
     pub fn is_full(&self) -> bool {
-        self.load.records >= self.room.records || self.load.bytes >= self.room.bytes
+        self.load.fills(self.room)
     }
 
     pub fn is_half_empty(&self) -> bool {
@@ -164,7 +164,7 @@ impl Lanes {
                     batch.clear();
                     self.spare.push(batch);
                 }
-                if published >= PUBLISHED_A_TURN {
+                if published >= PUBLISHED_A_TURN && !self.load.fills(self.room) {
                     self.next_lane = at + 1;
                     return Ok(true);
                 }
