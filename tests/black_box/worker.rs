@@ -1,9 +1,10 @@
 //! The worker on a good day, and at a bad start.
 
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use waybill_tests::{Cluster, Kafka, Launch, Pipeline, Port, Record, consignment, wait_until};
+use waybill_tests::{Cluster, Kafka, Launch, Pipeline, Port, Record, consignment, run, wait_until};
 
 /// The one error with which a worker that is started this way ends.
 #[track_caller]
@@ -38,6 +39,27 @@ fn an_event_keeps_its_key_and_headers_and_names_its_source() {
     let source = json!({"topic": "event.in", "partition": 0, "offset": 1});
     assert_eq!(event.json()["source"], source);
     assert_eq!(event.json()["address"]["region"], "PA");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn only_the_threads_that_enrich_give_way() {
+    let pipeline = Pipeline::new(Kafka::shared(), "give-way", 1);
+    let worker = pipeline.worker().args(["--threads", "1"]).start();
+    pipeline.send([good("c-1")]);
+    pipeline.wait_until_drained();
+
+    let id = worker.id().to_string();
+    let listing = run(Command::new("ps").args(["-L", "-o", "ni=,comm=", "-p", &id]));
+    let threads = listing.lines().flat_map(|line| line.trim().split_once(' '));
+    let threads: Vec<(i32, &str)> = threads
+        .map(|(niceness, name)| (niceness.parse().unwrap(), name))
+        .collect();
+    let (usual, _) = threads[0];
+    for (niceness, name) in threads {
+        let extra = if name == "enrich-0" { 5 } else { 0 };
+        assert_eq!(niceness, (usual + extra).min(19), "{name}");
+    }
 }
 
 #[test]

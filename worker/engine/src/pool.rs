@@ -37,6 +37,11 @@ pub struct Pool {
 
 impl Pool {
     pub fn new(engine: &Arc<Engine>) -> std::io::Result<Self> {
+        Self::starting_with(engine, || {})
+    }
+
+    /// Each thread calls `prepare` before it takes any work.
+    pub fn starting_with(engine: &Arc<Engine>, prepare: fn()) -> std::io::Result<Self> {
         let (queue, tasks) = unbounded();
         let (heavy_queue, heavy_tasks) = unbounded();
         let threads = engine.settings.threads();
@@ -51,7 +56,10 @@ impl Pool {
             };
             thread::Builder::new()
                 .name(format!("enrich-{n}"))
-                .spawn(move || work(&engine, tasks, heavy_tasks))?;
+                .spawn(move || {
+                    prepare();
+                    work(&engine, tasks, heavy_tasks);
+                })?;
         }
         Ok(Self {
             threads,

@@ -25,6 +25,7 @@ mod native;
 mod oauth;
 mod observer;
 mod options;
+mod priority;
 mod publisher;
 mod queue;
 mod quota;
@@ -100,7 +101,7 @@ impl Worker {
         let mut session = Session {
             worker: &self,
             instance: self.options.instance.clone().unwrap_or_else(random_name),
-            pool: Arc::new(Pool::new(engine)?),
+            pool: Arc::new(Pool::starting_with(engine, priority::give_way)?),
             pulse: Pulse::new("the Kafka loop"),
             limits,
             pace: Pace::Full,
