@@ -15,7 +15,7 @@ const LEAST_GAIN: f32 = 2.0;
 /// The share that a right code is given where it is not among the candidates.
 const UNLISTED: f32 = 0.01;
 /// A little over nine in ten, since new rows do worse than those fitted on.
-const SURE_PRECISION: f32 = 0.912;
+const SURE_PRECISION: f32 = 0.91;
 
 type Listed = (Shortlist, u32);
 
